@@ -1,0 +1,31 @@
+"""Measurements and identifications from photos of bulk insect trays."""
+
+from importlib import import_module
+from typing import Any
+
+from morpho.errors import MorphoError, UsageError
+
+__version__ = "0.1.0.dev0"
+
+# Loaded on first use, so that each command pays only for its own libraries.
+_HOMES = {
+    "extract": "morpho.extraction.batch",
+    "import_tables": "morpho.importing.run",
+    "train": "morpho.identify.training",
+    "classify": "morpho.identify.classifying",
+    "evaluate": "morpho.evaluation.run",
+    "demo": "morpho.showcase.run",
+}
+
+__all__ = ["MorphoError", "UsageError"]
+__all__ += _HOMES
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'morpho' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,1 @@
+"""Column names, reading and writing tables, and the run folder."""

@@ -1,0 +1,97 @@
+"""Where the table lies in a text file or workbook: its separator, header and rows."""
+
+import csv
+import io
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+
+from morpho.errors import MorphoError
+
+MAX_BYTES = 4 * 2**30
+_SEPARATORS = ",;\t|"
+_HEAD_ROWS = 50
+# What Excel and R write. Among all code pages, a short list of names would be misjudged.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table's place in delimited text. Line numbers count from 1."""
+
+    text: str
+    separator: str
+    header: list[str]
+    header_line: int
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row below the header, empty ones included, with the line it ends on."""
+        return ((n, row) for n, row in _rows(self.text, self.separator) if n > self.header_line)
+
+
+def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    return ((reader.line_num, row) for row in reader)
+
+
+def _workbook_text(path: Path) -> str:
+    import openpyxl
+
+    with path.open("rb") as file:
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        sheets = [rows for sheet in book.worksheets if any(map(any, rows := list(sheet.values)))]
+    if len(sheets) > 1:
+        raise MorphoError(f"{path} has {len(sheets)} sheets with data. Save the right one as its own file.")
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(sheets[0] if sheets else [])
+    return text.getvalue()
+
+
+def _text(path: Path) -> str:
+    unreadable = MorphoError(f"{path} is not a readable table. Save it as 'CSV UTF-8' or as .xlsx.")
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise MorphoError(f"{path} is over {MAX_BYTES // 2**30} GB. Split it into several tables.")
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            return _workbook_text(path)
+        match = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1).best()
+    except OSError as error:
+        raise MorphoError(f"{path}: {error.strerror}. Check the path.") from error
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
+        raise unreadable from error
+    if match is None or "\0" in (text := str(match)):
+        raise unreadable
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def find_grid(path: Path, is_known: Callable[[str], bool]) -> Grid:
+    """Find the separator and the header, below any title.
+
+    The header is the early row with the most known column names. Without any, it is the first
+    row that is about as full as the rows below it.
+    """
+    text = _text(path)
+    candidates = []
+    for separator in _SEPARATORS:
+        head = [
+            (line, row, filled)
+            for line, row in islice(_rows(text[: 2**21], separator), _HEAD_ROWS)
+            if (filled := sum(bool(cell.strip()) for cell in row)) and not row[0].startswith("sep=")
+        ]
+        if not head:
+            continue
+        width, agreeing = Counter(len(row) for _, row, _ in head).most_common(1)[0]
+        fullest = max(filled for _, _, filled in head)
+        line, header, _ = max(head, key=lambda r: (sum(map(is_known, r[1])), 2 * r[2] > fullest, -r[0]))
+        # A list of names holds the odd comma, so a separator must split nearly every row alike.
+        splits = width > 1 and agreeing >= 0.7 * len(head)
+        merit = (sum(map(is_known, header)), len(header) if splits else 0, len(header) == 1, agreeing)
+        candidates.append((merit, Grid(text, separator, header, line)))
+    if len(candidates) < len(_SEPARATORS):
+        raise MorphoError(f"{path} is empty. Fill it in and save it again.")
+    return max(candidates, key=lambda candidate: candidate[0])[1]

@@ -1,0 +1,196 @@
+"""One reader for every table that users bring: CSV, TSV, XLSX or a DataFrame."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from morpho.errors import MorphoError
+from morpho.tables.cells import Grid, find_grid
+from morpho.tables.numbers import parse_numbers
+from morpho.tables.schema import IDENTITY, is_numeric
+from morpho.tables.writing import FORMULA
+
+TableSource = str | os.PathLike[str] | pd.DataFrame
+
+# Other spellings of our column names, best first, as `column_name` gives them.
+ALIASES: Mapping[str, Sequence[str]] = {
+    "specimen_id": ("specimenid", "specimen"),
+    "tray": ("tray_id", "trayid", "tray_name"),
+    "taxon": ("scientificname", "scientific_name", "taxon_name", "speciesname", "species_name", "species"),
+    "site": ("siteid", "site_id"),
+    "sample": ("sampleid", "sample_id"),
+}
+_MISSING = ["", "NA", "#N/A", "N/A", "NULL"]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table as read. The index of `rows` is the line in the file, or the row counted from 1."""
+
+    name: str
+    rows: pd.DataFrame
+
+    def require(self, *columns: str) -> None:
+        """Refuse the table unless it has all these columns."""
+        if missing := [column for column in columns if column not in self.rows]:
+            raise MorphoError(
+                f"{self.name} has no column {' or '.join(missing)}. Add it, or rename the one that holds it."
+            )
+
+
+def column_name(header: str) -> str:
+    """A header in lower case, with underscores between its words."""
+    return re.sub(r"[\W_]+", "_", header.casefold()).strip("_")
+
+
+def read_table(
+    source: TableSource,
+    what: str = "table",
+    *,
+    numeric: Callable[[str], bool] = is_numeric,
+    aliases: Mapping[str, Sequence[str]] = ALIASES,
+    known: Sequence[str] = (),
+    bare_list: str | None = None,
+    keep_headers: bool = False,
+) -> Table:
+    """Read a table, with headers as `column_name` gives them and empty rows left out.
+
+    what: names a DataFrame in messages.
+    numeric: says which columns become floats. The others are trimmed text, NaN where empty.
+    aliases: other spellings to rename, used only where our own name is absent.
+    known: more column names by which to recognise the header below a title.
+    bare_list: the name to give to a single column that has no header.
+    keep_headers: leave the headers of columns that morpho does not use as the user typed them.
+    """
+    names = {*IDENTITY, *known, *aliases, *(alias for group in aliases.values() for alias in group)}
+
+    def is_known(header: str) -> bool:
+        return (name := column_name(header)) in names or numeric(name)
+
+    def named(headers: Sequence[str], name: str) -> list[str]:
+        columns = _column_names(headers, aliases, name)
+        return [
+            h.strip() if keep_headers and c not in names else c for h, c in zip(headers, columns, strict=True)
+        ]
+
+    if isinstance(source, pd.DataFrame):
+        name = f"the {what}"
+        rows = source.reset_index(drop=source.index.name is None or source.index.name in source)
+        rows = rows.set_axis(named([str(c) for c in rows], name), axis=1).set_axis(range(1, len(rows) + 1))
+    else:
+        name = str(source)
+        try:
+            grid = find_grid(Path(source), is_known)
+            if bare_list and len(grid.header) == 1 and not is_known(grid.header[0]):
+                # R heads a saved vector with "x".
+                above = grid.header_line - (grid.header != ["x"])
+                grid = Grid(grid.text, grid.separator, [bare_list], above)
+            rows = _parse(grid, named(grid.header, name), numeric, name)
+        except (csv.Error, pd.errors.ParserError) as error:
+            raise MorphoError(f"{name} cannot be read ({error}). Check for an unclosed quote.") from error
+    return Table(name, _typed(rows, numeric, name))
+
+
+def _column_names(headers: Sequence[str], aliases: Mapping[str, Sequence[str]], name: str) -> list[str]:
+    columns = [column_name(header) for header in headers]
+    for ours, spellings in aliases.items():
+        found = [spelling for spelling in spellings if spelling in columns]
+        if found and ours not in columns:
+            columns[columns.index(found[0])] = ours
+    for position, column in enumerate(columns):
+        if column and column in columns[:position]:
+            # Headers that differ only in spelling are two columns, unless morpho would use them.
+            if (
+                headers[position] in headers[:position]
+                or column in (*IDENTITY, *aliases)
+                or is_numeric(column)
+            ):
+                raise MorphoError(f"{name} has two columns named '{column}'. Rename or remove one.")
+            columns[position] = f"{column}_{position + 1}"
+    return [column or f"unnamed_{position + 1}" for position, column in enumerate(columns)]
+
+
+def _parse(grid: Grid, columns: list[str], numeric: Callable[[str], bool], name: str) -> pd.DataFrame:
+    lines, widths, decimal_comma = [], {}, False
+    measured = [position for position, column in enumerate(columns) if numeric(column)]
+    for line, row in grid.rows():
+        lines.append(line)
+        if any(cell.strip() for cell in row):
+            widths[line] = (len(row), any(cell.strip() for cell in row[len(columns) :]))
+            if len(lines) < 50:
+                decimal_comma |= any("," in row[position] for position in measured if position < len(row))
+    # R's write.table gives the row names no header.
+    if widths and {width for width, _ in widths.values()} == {len(columns) + 1} and _counts_rows(grid):
+        columns = ["unnamed_0", *columns]
+    else:
+        for line, (width, overflows) in widths.items():
+            if overflows or (measured and width <= measured[-1]):
+                raise MorphoError(
+                    f"{name}, line {line} has {width} cells but the header has {len(columns)}. "
+                    f"Mend that row, and put quotes around text that holds '{grid.separator}'."
+                )
+    if not widths:
+        return pd.DataFrame(columns=columns, dtype=object)
+    widest = max(len(columns), *(width for width, _ in widths.values()))
+    body = grid.text.split("\n", grid.header_line)[-1]
+
+    def parsed(as_text: bool) -> pd.DataFrame:
+        # A full first row tells pandas the width, however short the rows are.
+        return pd.read_csv(
+            io.BytesIO((grid.separator.join(map(str, range(widest))) + "\n" + body).encode()),
+            sep=grid.separator,
+            dtype={str(i): object for i, column in enumerate(columns) if as_text or not numeric(column)},
+            usecols=range(len(columns)),
+            index_col=False,
+            keep_default_na=False,
+            na_values=_MISSING,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        ).set_axis(columns, axis=1)
+
+    rows = parsed(decimal_comma)
+    # One odd cell puts the decimal mark in doubt for all, as "1.234" may then be a thousand.
+    if not decimal_comma and not all(_holds_numbers(rows[c]) for c in columns if numeric(c)):
+        rows = parsed(True)
+    return rows.set_axis(lines)
+
+
+def _counts_rows(grid: Grid) -> bool:
+    firsts = [row[0] for _, row in grid.rows() if row]
+    return grid.text.startswith('"') and all(map(str.isdigit, firsts)) and len(set(firsts)) == len(firsts)
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(column)
+
+
+def _as_text(value: object) -> object:
+    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    text = text.strip(" \t\n\u00a0\u200b\ufeff")
+    if text.startswith("'") and re.match(FORMULA, text):
+        return text[1:]
+    return text or np.nan
+
+
+def _typed(rows: pd.DataFrame, numeric: Callable[[str], bool], name: str) -> pd.DataFrame:
+    spelled = [column for column in rows if numeric(str(column)) and not _holds_numbers(rows[column])]
+    numbers = parse_numbers(rows[spelled], name) if spelled else pd.DataFrame()
+    typed: dict[str, pd.Series] = {}
+    for column in rows.columns:
+        if numeric(column):
+            values = (numbers if column in spelled else rows)[column].astype(float)
+            typed[column] = values.where(np.isfinite(values))
+            continue
+        codes, distinct = pd.factorize(rows[column])
+        texts = np.array([*map(_as_text, distinct), np.nan], dtype=object)
+        if not column.startswith("unnamed_") or len(distinct):
+            typed[column] = pd.Series(texts[codes], index=rows.index, dtype=object)
+    return pd.DataFrame(typed).dropna(how="all")

@@ -1,0 +1,98 @@
+"""The run folder: where each output lives, and who may write there."""
+
+import hashlib
+import json
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from morpho.errors import MorphoError
+from morpho.tables.writing import write_bytes
+
+log = logging.getLogger(__name__)
+
+DEFAULT_OUT = "morpho-out"
+FORMAT = 1
+
+PathLike = str | os.PathLike[str]
+
+
+def file_digest(path: Path) -> str:
+    """A short fingerprint of a file's bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha1").hexdigest()
+
+
+class RunFolder:
+    """Paths in a run folder. Opening one checks its format and writes nothing."""
+
+    def __init__(self, root: PathLike = DEFAULT_OUT) -> None:
+        self.root = Path(root)
+        self.specimens = self.root / "specimens.csv"
+        self.trays = self.root / "trays.csv"
+        self.rejected = self.root / "rejected.csv"
+        self.labels = self.root / "labels.csv"
+        self.model = self.root / "model.morpho"
+        self.predictions = self.root / "predictions.csv"
+        self.metrics = self.root / "metrics.csv"
+        self.evaluation = self.root / "evaluation.html"
+        self.overlays = self.root / "overlays"
+        self.rois = self.root / "rois"
+        self.crops = self.root / "crops"
+        self.records = self.root / "records"
+        self._manifest_path = self.root / "run.json"
+        self._manifest()
+
+    def _manifest(self) -> dict[str, Any]:
+        if not self._manifest_path.is_file():
+            return {"format": FORMAT}
+        try:
+            manifest = json.loads(self._manifest_path.read_bytes())
+            newer = manifest["format"] > FORMAT
+        except (ValueError, KeyError, TypeError) as error:
+            raise MorphoError(
+                f"{self._manifest_path} is damaged or is not morpho's. Remove it, or choose another --out."
+            ) from error
+        if newer:
+            raise MorphoError(f"{self.root} was written by a newer morpho. Upgrade morpho to open it.")
+        return manifest
+
+    def _note(self, **facts: str) -> None:
+        write_bytes(self._manifest_path, json.dumps(self._manifest() | facts, indent=1).encode())
+
+    @contextmanager
+    def filled_by(self, command: str) -> Iterator[None]:
+        """Hold the folder for the one command, `extract` or `import`, that makes its specimens."""
+        from filelock import FileLock, Timeout
+
+        try:
+            self.root.mkdir(parents=True, exist_ok=True)
+            held = FileLock(self.root / ".lock").acquire(blocking=False)
+        except Timeout as error:
+            raise MorphoError(f"{self.root} is in use by another morpho command. Let that finish.") from error
+        except OSError as error:
+            raise MorphoError(f"{self.root}: {error.strerror}. Choose another folder with --out.") from error
+        with held:
+            owner = self._manifest().get("filled_by", command)
+            if owner != command and self.specimens.exists():
+                raise MorphoError(
+                    f"{self.specimens} came from 'morpho {owner}', and 'morpho {command}' would replace it. "
+                    "Choose another folder with --out."
+                )
+            self._note(filled_by=command)
+            yield
+
+    @contextmanager
+    def replacing_specimens(self) -> Iterator[Path]:
+        """Yield the path of specimens.csv, first keeping a copy if a person has changed it."""
+        if self.specimens.exists() and file_digest(self.specimens) != self._manifest().get("specimens"):
+            copies = (self.root / f"specimens_edited_{number}.csv" for number in count(1))
+            copy = next(path for path in copies if not path.exists())
+            write_bytes(copy, self.specimens.read_bytes())
+            log.warning(f"{self.specimens} had been edited. Your version is kept as {copy.name}.")
+        yield self.specimens
+        self._note(specimens=file_digest(self.specimens))

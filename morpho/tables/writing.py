@@ -1,0 +1,69 @@
+"""Writing files whole or not at all."""
+
+from __future__ import annotations
+
+import csv
+import math
+import re
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from morpho.errors import MorphoError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A spreadsheet runs such text as a formula. It is written behind an apostrophe, which reading takes off.
+FORMULA = r"'*(?:[=@\t\r]|[+-](?![\d.,]*(?:[eE][+-]?\d+)?$))"
+_is_formula = re.compile(FORMULA).match
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that replaces `path` once the block has finished."""
+    partial = path.with_name(f".{uuid.uuid4().hex[:12]}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        partial.replace(path)
+    except OSError as error:
+        raise MorphoError(
+            f"{path}: cannot be written ({error.strerror or error}). "
+            "Close it if it is open in another program, and check the folder's permissions and free space."
+        ) from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file atomically."""
+    with atomic(path) as partial:
+        partial.write_bytes(content)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            return ""
+        return int(value) if value.is_integer() and abs(value) < 1e15 else f"{value:.7g}"
+    if isinstance(value, str) and _is_formula(value):
+        return "'" + value
+    return value
+
+
+def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write UTF-8 CSV. Fractions keep 7 significant digits; None and NaN become empty cells."""
+    with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(map(_cell, columns))
+        writer.writerows(map(_cell, row) for row in rows)
+
+
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    """Write a DataFrame as `write_rows` does, without its index."""
+    cells = table.astype(object).where(table.notna(), None)
+    write_rows(path, list(table.columns), cells.itertuples(index=False, name=None))

@@ -1,0 +1,37 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from morpho.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+DATA = Path(os.environ.get("MORPHO_DATA", Path(__file__).parents[2] / "shared" / "data")).resolve()
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Skip a test that lacks its data or its program, or fail it where everything is required."""
+
+    def check(present, what):
+        if not present:
+            (pytest.fail if os.environ.get("MORPHO_REQUIRE_ALL") else pytest.skip)(f"needs {what}")
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def data(need):
+    need(DATA.is_dir(), "the public data; set MORPHO_DATA")
+    return DATA
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Run a morpho command in an empty working folder. A traceback fails the test."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *args: CliRunner().invoke(main, [str(arg) for arg in args], catch_exceptions=False)
