@@ -19,7 +19,7 @@ def parse_numbers(cells: pd.DataFrame, name: str) -> pd.DataFrame:
     text = text[~text.str.lower().isin(_BLANK)]
 
     def first(where: "pd.Series[bool]") -> str:
-        position = text.index[where.argmax()]
+        position = text.index[int(where.argmax())]
         row, column = divmod(position, cells.shape[1])
         return f"line {cells.index[row]}, column {cells.columns[column]}: '{text[position]}'"
 
