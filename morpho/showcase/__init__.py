@@ -1,0 +1,1 @@
+"""Drawn trays of invented ground beetles, and the demo that runs on them."""
