@@ -7,7 +7,9 @@ from typing import Any
 import click
 
 from morpho import __version__
+from morpho.cli.classify import classify
 from morpho.cli.config import read_defaults
+from morpho.cli.train import train
 from morpho.errors import MorphoError, UsageError
 
 
@@ -46,3 +48,7 @@ def main(ctx: click.Context) -> None:
     log.addHandler(handler)
     ctx.call_on_close(lambda: log.removeHandler(handler))
     ctx.default_map = read_defaults(main.commands)
+
+
+main.add_command(train)
+main.add_command(classify)

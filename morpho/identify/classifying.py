@@ -1,0 +1,103 @@
+"""`morpho classify`: from measurements and a model to predictions.csv."""
+
+import logging
+from pathlib import Path
+
+import pandas as pd
+
+from morpho.errors import MorphoError, UsageError, some_of
+from morpho.identify.model import DEFAULT_CONFIDENCE, Model
+from morpho.identify.model_file import load_model
+from morpho.identify.names import near_miss, site_key
+from morpho.identify.pools import Pool, read_pool
+from morpho.identify.specimens import default_table, read_specimens
+from morpho.tables.reading import TableSource
+from morpho.tables.run import DEFAULT_OUT, PathLike, RunFolder
+from morpho.tables.writing import write_table
+
+log = logging.getLogger(__name__)
+
+READY_MODELS = {path.stem: path for path in (Path(__file__).parent / "ready").glob("*.morpho")}
+
+
+def classify(
+    table: TableSource | None = None,
+    *,
+    model: Model | PathLike | None = None,
+    pool: TableSource | Pool | None = None,
+    site: str | None = None,
+    confidence: float = DEFAULT_CONFIDENCE,
+    independent: bool = False,
+    out: PathLike = DEFAULT_OUT,
+) -> pd.DataFrame:
+    """Name the specimens of a table, write predictions.csv to `out`, and return its rows.
+
+    table: measurements; by default the run folder's specimens.csv.
+    model: a model, its file, or the name of a ready model; by default the run's model.morpho.
+    pool: the taxa known from the site, or from each site.
+    site: the site whose pool serves every specimen, in place of the table's site column.
+    confidence: how sure `identification` must be.
+    independent: judge each specimen alone, without regard to the others on its tray.
+    """
+    if not 0 < confidence <= 1:
+        raise UsageError(f"--confidence must lie above 0 and at most 1, such as 0.95, not {confidence:g}.")
+    run = RunFolder(out)
+    fitted = find_model(model, run)
+    specimens = read_specimens(default_table(run) if table is None else table)
+    rows = specimens.rows.reset_index(drop=True)
+    sites = rows.reindex(columns=["site"])["site"].astype(object)
+    local = None if pool is None else read_pool(pool)
+    if site:
+        if local and (others := [s for s in sites.dropna().unique() if site_key(s) != site_key(site)]):
+            log.warning(f"The pool of {site} is also used for the specimens from {some_of(others)}.")
+        rows = rows.assign(site=site)
+    predictions = fitted.predict(
+        rows, pool=local, confidence=confidence, independent=independent, name=specimens.name
+    )
+    predictions["site"] = sites.fillna(site) if site else sites
+    if local:
+        _report_untrained(local, fitted, rows)
+    write_table(run.predictions, predictions)
+    _report(predictions, run)
+    return predictions
+
+
+def find_model(model: Model | PathLike | None, run: RunFolder) -> Model:
+    """Open a model given by file, by run folder or by a ready model's name."""
+    if isinstance(model, Model):
+        return model
+    if isinstance(model, str) and model in READY_MODELS and not Path(model).is_file():
+        return load_model(READY_MODELS[model])
+    path = run.model if model is None else Path(model)
+    if path.is_dir():
+        path = RunFolder(path).model
+    if not path.exists():
+        raise MorphoError(
+            f"There is no model at {path}. Name some specimens in labels.csv and run 'morpho train', or give "
+            "--model a model file. For NEON ground beetles imaged as in Blair et al. (2020) there is "
+            "--model neon-carabids."
+        )
+    return load_model(path)
+
+
+def _report_untrained(pool: Pool, model: Model, rows: pd.DataFrame) -> None:
+    sites = rows.reindex(columns=["site"])["site"].unique()
+    _, pools = pool.local(model.taxa, model.taxonomy, sites)
+    if untrained := sorted({name for local in pools for name in local.untrained}):
+        log.warning(
+            f"The model was not trained on {len(untrained)} species of {pool.name}, so it cannot name them "
+            f"and is more careful with the rest: {some_of(untrained)}."
+        )
+    for name in untrained:
+        if known := near_miss(name, model.taxa):
+            log.warning(f"{pool.name} has '{name}'. If that means '{known}', correct it.")
+
+
+def _report(predictions: pd.DataFrame, run: RunFolder) -> None:
+    ranks = predictions["identification_rank"].value_counts()
+    parts = [f"{count} to {rank}" for rank, count in ranks.items()]
+    log.info(
+        f"Wrote {run.predictions}: {ranks.sum()} of {len(predictions)} specimens identified"
+        + (f" ({', '.join(parts)})." if parts else ".")
+    )
+    log.info("Next: use its 'identification' column, and check by eye those that 'reason' puts in doubt.")

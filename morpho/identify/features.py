@@ -1,0 +1,144 @@
+"""Which columns a model reads, and how they become a matrix of numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from morpho.errors import MorphoError, UsageError, some_of
+from morpho.identify.names import site_key
+from morpho.identify.taxonomy import RANKS
+from morpho.tables.numbers import parse_numbers
+from morpho.tables.reading import column_name
+from morpho.tables.schema import DESCRIPTORS, VIEWS, FeatureSet, descriptor_columns, split_view
+
+MAX_LEVELS = 200
+_ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ].*)?"
+_NEVER_COVARIATES = ("taxon", "specimen_id", *RANKS)
+
+
+@dataclass(frozen=True)
+class Covariate:
+    """A column that is not a descriptor. `kind` is number, date or category."""
+
+    column: str
+    kind: str
+    levels: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, header: str, name: str) -> "Covariate":
+        """Find out what a column of training rows holds."""
+        column = header if header in rows else column_name(header)
+        if column in _NEVER_COVARIATES:
+            raise UsageError(f"'{header}' gives the answer away, so it cannot be one of the --covariates.")
+        if column not in rows or rows[column].isna().all():
+            raise MorphoError(f"{name} has no values in a column '{header}'. Correct --covariates.")
+        cells = rows[column].dropna().astype(str)
+        if cells.str.fullmatch(_ISO_DATE).all():
+            return cls(column, "date")
+        if column != "site" and cells.str.fullmatch(r"[-+\u2212]?[\d.,]+(?:[eE][-+]?\d+)?").mean() > 0.5:
+            return cls(column, "number")
+        if cells.str.fullmatch(r"\d+[./-]\d+[./-]\d+").all():
+            raise MorphoError(
+                f"{name}: '{cells.iloc[0]}' in {column} is ambiguous. Write dates as 2024-06-30."
+            )
+        if len(levels := sorted(set(map(site_key, cells)))) > MAX_LEVELS:
+            raise MorphoError(f"{name}: {column} has over {MAX_LEVELS} categories. Group them into fewer.")
+        return cls(column, "category", levels)
+
+    def matrix(self, rows: pd.DataFrame, name: str) -> np.ndarray:
+        """(specimens, 1 or more), NaN where the value is missing or a new category."""
+        cells = rows[self.column]
+        if self.kind == "number":
+            is_text = not pd.api.types.is_numeric_dtype(cells)
+            return (parse_numbers(cells.to_frame(), name) if is_text else cells.to_frame()).to_numpy(float)
+        if self.kind == "date":
+            dates = pd.to_datetime(cells.astype("string").str[:10], format="%Y-%m-%d", errors="coerce")
+            if len(bad := cells[dates.isna() & cells.notna()]):
+                raise MorphoError(f"{name}: '{bad.iloc[0]}' in {self.column} is not a date like 2024-06-30.")
+            # The season, on a circle: December lies beside January.
+            angle = dates.dt.dayofyear.to_numpy(float) * 2 * np.pi / 365.25
+            return np.column_stack([np.sin(angle), np.cos(angle)])
+        keys = cells.map(lambda cell: site_key(str(cell)), na_action="ignore").to_numpy(object)
+        hits = keys[:, None] == np.array(self.levels, dtype=object)
+        return np.where(hits.any(axis=1, keepdims=True), hits, np.nan)
+
+
+@dataclass(frozen=True)
+class Features:
+    """The columns that a model reads.
+
+    logged: the descriptors that are used as logarithms.
+    px_per_mm: the resolution to which sums over pixels are converted.
+    """
+
+    descriptors: Sequence[str]
+    logged: Sequence[str]
+    covariates: Sequence[Covariate]
+    px_per_mm: float | None
+
+    @classmethod
+    def of(
+        cls,
+        rows: pd.DataFrame,
+        name: str,
+        features: FeatureSet,
+        covariates: Sequence[str],
+        *,
+        log_sizes: bool,
+    ) -> "Features":
+        """The descriptors of a set that vary among the training rows, and the named covariates."""
+        columns = descriptor_columns(rows.columns, features)
+        varied = [column for column in columns if rows[column].max() > rows[column].min()]
+        if not varied:
+            raise MorphoError(
+                f"No descriptor of the '{features}' set differs between the labelled specimens of {name}. "
+                "Check that the table holds their measurements."
+            )
+        sizes = [c for c in varied if log_sizes and DESCRIPTORS[split_view(c)[0]] and rows[c].min() > 0]
+        scale = rows["px_per_mm"].median() if "px_per_mm" in rows else np.nan
+        extra = [Covariate.of(rows, header, name) for header in dict.fromkeys(covariates)]
+        return cls(varied, sizes, extra, float(scale) if scale > 0 else None)
+
+    @property
+    def views(self) -> list[str]:
+        """The views that have any descriptor."""
+        return [view for view in VIEWS if self.of_views([view])]
+
+    def of_views(self, views: Sequence[str]) -> list[str]:
+        """The descriptors of some views."""
+        return [column for column in self.descriptors if split_view(column)[1] in views]
+
+    def views_present(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
+        """For each view, which rows have any measurement of it."""
+        return {
+            view: rows.reindex(columns=self.of_views([view])).notna().any(axis=1).to_numpy()
+            for view in self.views
+        }
+
+    def check(self, rows: pd.DataFrame, name: str) -> None:
+        """Refuse a table that lacks columns, unless it lacks a whole view and has the other."""
+        views = [view for view, present in self.views_present(rows).items() if present.any()]
+        needed = [*self.of_views(views or self.views), *(c.column for c in self.covariates)]
+        if missing := [column for column in needed if column not in rows]:
+            raise MorphoError(
+                f"{name} lacks {len(missing)} of the model's columns: {some_of(missing, 8)}. Extract it "
+                "with the same --features as the training trays, or train on the columns that it has."
+            )
+        if not views:
+            raise MorphoError(
+                f"{name} has no {' or '.join(self.views)} measurements, and the model needs them. "
+                "Train a model on the view that it has."
+            )
+
+    def matrix(self, rows: pd.DataFrame, views: Sequence[str], name: str = "the table") -> np.ndarray:
+        """(specimens, features) for some views, NaN where a value is missing."""
+        columns = self.of_views(views)
+        values = rows.reindex(columns=columns).to_numpy(dtype=float, copy=True)
+        if self.px_per_mm and "px_per_mm" in rows:
+            ratio = (self.px_per_mm / rows["px_per_mm"].where(rows["px_per_mm"] > 0)).fillna(1).to_numpy()
+            values[:, ["_rawintden_" in column for column in columns]] *= ratio[:, None] ** 2
+        logged = np.isin(columns, self.logged)
+        values[:, logged] = np.log(np.where(values[:, logged] > 0, values[:, logged], np.nan))
+        return np.hstack([values, *(covariate.matrix(rows, name) for covariate in self.covariates)])

@@ -1,0 +1,64 @@
+"""`morpho train`: from labelled specimens to model.morpho."""
+
+import logging
+from collections.abc import Sequence
+
+from morpho.errors import MorphoError, UsageError, some_of
+from morpho.identify.fitting import fit_model
+from morpho.identify.model import Model
+from morpho.identify.model_file import save_model
+from morpho.identify.specimens import load_labelled
+from morpho.tables.reading import TableSource
+from morpho.tables.run import DEFAULT_OUT, PathLike, RunFolder
+from morpho.tables.schema import FeatureSet
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    table: TableSource | None = None,
+    *,
+    labels: TableSource | None = None,
+    taxonomy: TableSource | None = None,
+    algorithm: str = "auto",
+    features: FeatureSet = "full",
+    covariates: str | Sequence[str] = (),
+    min_specimens: int = 1,
+    seed: int = 0,
+    out: PathLike = DEFAULT_OUT,
+) -> Model:
+    """Train on the named specimens of a table, write model.morpho to `out`, and return the model.
+
+    table: measurements; by default the run folder's specimens.csv.
+    labels: specimen_id and taxon; by default the table's taxon column or the run's labels.csv.
+    taxonomy: a table of higher ranks; by default the rank columns of the labels or the table.
+    covariates: other columns to use as features, as a list or separated by commas.
+    min_specimens: leave out taxa with fewer named specimens than this.
+    """
+    if min_specimens < 1:
+        raise UsageError("--min-specimens must be 1 or more.")
+    run = RunFolder(out)
+    labelled = load_labelled(table, labels, taxonomy, run=run)
+    counts = labelled.rows["taxon"].value_counts()
+    if len(rare := counts.index[counts < min_specimens]):
+        if len(counts) - len(rare) < 2:
+            raise MorphoError(
+                f"{labelled.name} has fewer than two taxa with {min_specimens} named specimens. "
+                "Lower --min-specimens, or name more."
+            )
+        log.info(f"Left out {len(rare)} taxa with fewer than {min_specimens} specimens: {some_of(rare)}.")
+    if isinstance(covariates, str):
+        covariates = [name.strip() for name in covariates.split(",") if name.strip()]
+    model = fit_model(
+        labelled.rows[~labelled.rows["taxon"].isin(rare)],
+        labelled.taxonomy,
+        algorithm=algorithm,
+        features=features,
+        covariates=covariates,
+        seed=seed,
+        name=labelled.name,
+    )
+    save_model(model, run.model)
+    log.info(f"Wrote {run.model}: {len(model.taxa)} taxa, learned from {sum(model.counts)} specimens.")
+    log.info("Next: 'morpho classify' names specimens, and 'morpho evaluate' measures how well.")
+    return model
