@@ -27,6 +27,15 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha1").hexdigest()
 
 
+def keep_edited(path: Path, digest: str | None) -> None:
+    """Before a file is replaced, copy it aside unless it is still as morpho wrote it, with that digest."""
+    if path.exists() and file_digest(path) != digest:
+        copies = (path.with_stem(f"{path.stem}_edited_{number}") for number in count(1))
+        copy = next(path for path in copies if not path.exists())
+        write_bytes(copy, path.read_bytes())
+        log.warning(f"{path} had been edited. Your version is kept as {copy.name}.")
+
+
 class RunFolder:
     """Paths in a run folder. Opening one checks its format and writes nothing."""
 
@@ -89,10 +98,6 @@ class RunFolder:
     @contextmanager
     def replacing_specimens(self) -> Iterator[Path]:
         """Yield the path of specimens.csv, first keeping a copy if a person has changed it."""
-        if self.specimens.exists() and file_digest(self.specimens) != self._manifest().get("specimens"):
-            copies = (self.root / f"specimens_edited_{number}.csv" for number in count(1))
-            copy = next(path for path in copies if not path.exists())
-            write_bytes(copy, self.specimens.read_bytes())
-            log.warning(f"{self.specimens} had been edited. Your version is kept as {copy.name}.")
+        keep_edited(self.specimens, self._manifest().get("specimens"))
         yield self.specimens
         self._note(specimens=file_digest(self.specimens))

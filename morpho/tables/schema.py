@@ -9,7 +9,6 @@ CHANNEL_STATISTICS = ("mean", "sd", "min", "max", "intden", "rawintden", "skew",
 
 # `colour` is "corrected" or "stored": the two must not be mixed in one model.
 IDENTITY = ("specimen_id", "tray", "number", "site", "sample", "date", "unit", "px_per_mm", "colour", "flags")
-PLACEMENT = ("image", "x", "y")
 
 # Each descriptor maps to the power of length in its unit: 1 for mm, 2 for mm², 0 for none.
 PAPER: dict[str, int] = {
@@ -19,10 +18,50 @@ PAPER: dict[str, int] = {
     **{f"{c}_{s}": 2 if s == "intden" else 0 for c in CHANNELS for s in CHANNEL_STATISTICS},
 }
 ELLIPSE: dict[str, int] = {"major": 1, "minor": 1}
-ADDED: dict[str, int] = {
-    "body_area": 2,
-    **dict.fromkeys(("body_length", "body_width", "elytra_length", "elytra_width"), 1),
+
+PROFILE_STEPS = 12
+HARMONICS = range(2, 8)
+RINGS = range(1, 4)
+THICKNESSES = (10, 20, 40, 70)
+REGIONS = ("body", "front", "middle", "rear", "centre", "margin", "limbs")
+PERCENTILES = (5, 50, 95)
+BANDS = range(1, 5)
+PATTERNS = range(10)
+
+
+def _plain(*names: str) -> dict[str, int]:
+    return dict.fromkeys(names, 0)
+
+
+# What `--features full` adds, by family. docs/columns.md defines each.
+FAMILIES: dict[str, dict[str, int]] = {
+    "body": {
+        **dict.fromkeys(("body_length", "body_width", "body_thickness"), 1),
+        "body_area": 2,
+        **dict.fromkeys(("elytra_length", "elytra_width", "pronotum_length", "pronotum_width"), 1),
+        **_plain(
+            "body_aspect", "body_circularity", "body_solidity", "body_symmetry", "body_bend", "waist_depth"
+        ),
+        **_plain(*(f"profile_{step + 1:02}" for step in range(PROFILE_STEPS))),
+    },
+    "outline": _plain(*(f"fourier_{n}_{axis}" for n in HARMONICS for axis in ("major", "minor"))),
+    "limbs": {
+        **_plain("limb_share", "limb_count", "limb_reach", "limb_length", "limb_thickness", "limb_loops"),
+        **_plain(*(f"limb_crossings_{ring}" for ring in RINGS)),
+        **_plain(*(f"thinner_than_{percent}" for percent in THICKNESSES)),
+    },
+    "colour": {
+        **_plain(*(f"lab_{axis}_{region}" for region in REGIONS for axis in "lab")),
+        **_plain(*(f"lab_{axis}_p{percent:02}" for axis in "lab" for percent in PERCENTILES)),
+        **_plain("lab_l_sd", "lab_a_sd", "lab_b_sd", "lab_chroma", "gloss"),
+    },
+    "texture": {
+        **_plain(*(f"{kind}_{band}" for kind in ("texture", "stripes") for band in BANDS)),
+        **_plain("mottling_a", "mottling_b", "banding"),
+        **_plain(*(f"pattern_{code}" for code in PATTERNS)),
+    },
 }
+ADDED = {name: power for family in FAMILIES.values() for name, power in family.items()}
 DESCRIPTORS = PAPER | ELLIPSE | ADDED
 
 # These say how a specimen lay on the tray, so they are never features.
@@ -31,10 +70,14 @@ ANGLES = ("angle", "feret_angle")
 FeatureSet = Literal["paper", "full"]
 
 
+def measured_names(features: FeatureSet) -> list[str]:
+    """What extraction measures in one view, in the order of the columns."""
+    return ["x", "y", *PAPER, *ELLIPSE, *ANGLES, *(ADDED if features == "full" else ())]
+
+
 def view_columns(view: str, features: FeatureSet) -> list[str]:
     """The columns that extraction writes for one view, in order."""
-    names = [*PLACEMENT, *PAPER, *ELLIPSE, *ANGLES, *(ADDED if features == "full" else ())]
-    return [f"{name}_{view}" for name in names]
+    return [f"{name}_{view}" for name in ("image", *measured_names(features))]
 
 
 def split_view(column: str) -> tuple[str, str | None]:

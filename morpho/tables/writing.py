@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import csv
+import io
 import math
 import re
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,12 +57,22 @@ def _cell(value: object) -> object:
     return value
 
 
+def csv_line(values: Iterable[object]) -> str:
+    """One row of CSV, without its line end. Fractions keep 7 significant digits; None and NaN are empty."""
+    line = io.StringIO()
+    csv.writer(line).writerow(map(_cell, values))
+    return line.getvalue()[:-2]
+
+
+def write_lines(path: Path, columns: Sequence[str], lines: Iterable[str]) -> None:
+    """Write UTF-8 CSV from rows that `csv_line` has made."""
+    with atomic(path) as partial, partial.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        file.writelines(line + "\n" for line in chain([csv_line(columns)], lines))
+
+
 def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Write UTF-8 CSV. Fractions keep 7 significant digits; None and NaN become empty cells."""
-    with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(map(_cell, columns))
-        writer.writerows(map(_cell, row) for row in rows)
+    """Write UTF-8 CSV from rows of values."""
+    write_lines(path, columns, map(csv_line, rows))
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:

@@ -1,0 +1,1 @@
+"""One tray through every stage, and many trays into a run folder."""

@@ -1,0 +1,112 @@
+"""Building the run folder's tables from its records, one tray at a time."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from morpho.extraction.labels import update_sheet
+from morpho.extraction.records import Record, read_part
+from morpho.tables.run import RunFolder
+from morpho.tables.schema import IDENTITY, VIEWS
+from morpho.tables.writing import csv_line, write_lines, write_rows
+
+TRAY_COLUMNS = (
+    *(
+        "tray",
+        "view",
+        "image",
+        "site",
+        "sample",
+        "date",
+        "specimens",
+        "expected_count",
+        "flagged",
+        "rejected",
+    ),
+    *("unit", "px_per_mm", "scale_source", "colour", "chart", "delta_e_before", "delta_e_after"),
+    *("patches_dropped", "lighting", "width", "height", "notes"),
+)
+REJECTED_COLUMNS = ("tray", "view", "reason", "x", "y", "width_px", "height_px", "area_px")
+
+
+def notes_on(record: Record, view: str) -> list[str]:
+    """What a person should know about one photo."""
+    facts, expected = record.views[view], record.about.get("expected_count")
+    if expected is None or int(expected) == facts["specimens"]:
+        return facts["notes"]
+    return [*facts["notes"], f"{facts['specimens']} specimens were found, but {expected} were expected."]
+
+
+def _natural(record: Record) -> tuple[list[Any], str]:
+    """Sorts tray 2 before tray 10."""
+    parts = re.split(r"([0-9]+)", record.name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], record.name
+
+
+def _cells(text: str | None, stored: list[str], wanted: list[str]) -> str:
+    if text is not None and stored == wanted:
+        return text
+    known = dict(zip(stored, text.split(","), strict=True)) if text else {}
+    return ",".join(known.get(name, "") for name in wanted)
+
+
+def _write_specimens(run: RunFolder, records: list[Record]) -> list[tuple[str, str, int]]:
+    views = [view for view in VIEWS if any(view in record.views for record in records)]
+    names = list(
+        dict.fromkeys(name for columns in sorted({tuple(r.columns) for r in records}) for name in columns)
+    )
+    extra = sorted({column for record in records for column in record.about} - {*IDENTITY, "expected_count"})
+    listed = []
+
+    def lines() -> Iterator[str]:
+        for record in records:
+            for specimen in read_part(run, record.name, "specimens"):
+                facts = record.views[min(specimen["cells"])]
+                row: dict[str, Any] = (
+                    record.about | specimen | {name: facts[name] for name in ("unit", "colour")}
+                )
+                row |= {"specimen_id": specimen["id"], "tray": record.tray, "px_per_mm": facts["measured_at"]}
+                parts = [csv_line([*map(row.get, IDENTITY), *map(record.about.get, extra)])]
+                for view in views:
+                    text = specimen["cells"].get(view)
+                    parts += [
+                        csv_line([record.photos[view]["path"]]) if text else "",
+                        _cells(text, record.columns, names),
+                    ]
+                listed.append((specimen["id"], record.tray, specimen["number"]))
+                yield ",".join(parts)
+
+    with run.replacing_specimens() as path:
+        write_lines(
+            path,
+            [*IDENTITY, *extra, *(f"{name}_{view}" for view in views for name in ("image", *names))],
+            lines(),
+        )
+    return listed
+
+
+def write_tables(run: RunFolder, records: list[Record]) -> None:
+    """Write specimens.csv, trays.csv, rejected.csv and labels.csv."""
+    records = sorted(records, key=_natural)
+    listed = _write_specimens(run, records)
+    photos = (
+        record.about
+        | facts
+        | {
+            "tray": record.tray,
+            "view": view,
+            "image": record.photos[view]["path"],
+            "notes": " ".join(notes_on(record, view)),
+        }
+        for record in records
+        for view, facts in record.views.items()
+    )
+    write_rows(run.trays, TRAY_COLUMNS, (map(photo.get, TRAY_COLUMNS) for photo in photos))
+    rejected = (
+        f"{csv_line([record.tray])},{line}"
+        for record in records
+        if any(facts["rejected"] for facts in record.views.values())
+        for line in read_part(run, record.name, "rejected")
+    )
+    write_lines(run.rejected, REJECTED_COLUMNS, rejected)
+    update_sheet(run.labels, listed)

@@ -1,0 +1,207 @@
+"""`morpho extract`: photos in, a run folder out."""
+
+from __future__ import annotations
+
+import logging
+import os
+import sys
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from morpho import __version__
+from morpho.errors import MorphoError, UsageError, some_of
+from morpho.extraction.assembly import write_tables
+from morpho.extraction.finding import find_photos, group_views
+from morpho.extraction.labels import read_sheet
+from morpho.extraction.numbering import Anchor, specimen_id
+from morpho.extraction.outlining import ROI_SUFFIXES
+from morpho.extraction.planning import Job, attach_outlines, file_state, keep_hand_outlines, key_of, plan_jobs
+from morpho.extraction.records import PARTS, Record, read_part, read_records, write_record
+from morpho.extraction.result import Extraction, report
+from morpho.extraction.saving import save_tray
+from morpho.extraction.settings import Numbers, Settings, number_list
+from morpho.extraction.standards import shared_reference
+from morpho.extraction.workers import Outcome, run_locally, run_on_cluster
+from morpho.imaging.decoding import SUFFIXES
+from morpho.imaging.threshold import Threshold
+from morpho.tables.run import DEFAULT_OUT, PathLike, RunFolder
+from morpho.tables.schema import FeatureSet
+
+if TYPE_CHECKING:
+    from morpho.extraction.metadata import Metadata
+    from morpho.tables.reading import TableSource
+
+log = logging.getLogger(__name__)
+
+
+def extract(
+    images: PathLike | Iterable[PathLike],
+    *,
+    out: PathLike = DEFAULT_OUT,
+    ventral: PathLike | None = None,
+    px_per_mm: float | None = None,
+    ruler: Numbers | None = None,
+    chart: str = "auto",
+    chart_pitch: float | None = None,
+    chart_corners: Numbers | None = None,
+    chart_image: PathLike | None = None,
+    chart_edition: str = "after-2014",
+    threshold: str | None = None,
+    mask: PathLike | None = None,
+    rois: PathLike | None = None,
+    fill_holes: bool | None = None,
+    exclude_edges: bool = False,
+    single: bool = False,
+    split: bool = True,
+    background: str = "auto",
+    region: Numbers | None = None,
+    min_length: float | None = None,
+    expected_count: int | None = None,
+    resample: float | None = None,
+    features: FeatureSet = "full",
+    metadata: TableSource | None = None,
+    site: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Extraction:
+    """Find and measure the specimens in photos of trays, and add them to the run folder `out`.
+
+    `images` are files, folders or patterns. Each keyword is the option of `morpho extract` of the
+    same name; docs/extract.md describes them. Trays that are unchanged since the last call are
+    skipped. A tray that fails is listed in the result's `failed` while the others finish, and
+    MorphoError is raised only if none is left.
+    """
+    settings = Settings(
+        px_per_mm=px_per_mm,
+        ruler=number_list("ruler", ruler),
+        chart=chart,
+        chart_pitch=chart_pitch,
+        chart_corners=number_list("chart_corners", chart_corners),
+        chart_edition=chart_edition,
+        threshold=threshold and str(threshold),
+        fill_holes=fill_holes,
+        exclude_edges=exclude_edges,
+        single=single,
+        split=split,
+        background=background,
+        region=number_list("region", region),
+        min_length=min_length,
+        resample=resample,
+        features=features,
+    )
+    if sum(option is not None for option in (threshold, mask, rois)) > 1:
+        raise UsageError("--threshold, --mask and --rois each define the outlines. Give only one.")
+    if settings.threshold:
+        Threshold.parse(settings.threshold)
+    if jobs is not None and jobs < 1:
+        raise UsageError(f"--jobs must be 1 or more; got {jobs}. Leave it out to use every core.")
+    if chart_image and chart == "none":
+        raise UsageError("--chart none leaves no chart for --chart-image. Drop one of them.")
+
+    run, table = RunFolder(out), _metadata(metadata)
+    photos, failed = find_photos([images] if isinstance(images, str | os.PathLike) else list(images))
+    aids = [Path(path).resolve() for path in (chart_image, mask) if path]
+    photos = [
+        p for p in photos if len(photos) == 1 or not any(p.resolve().is_relative_to(aid) for aid in aids)
+    ]
+    if not photos:
+        raise MorphoError("\n".join(failed.values()) or "No photo of a tray was given.")
+    recipe = [__version__, asdict(settings), file_state(Path(chart_image).resolve() if chart_image else None)]
+    shared = None
+    if chart_image:
+        shared = shared_reference(Path(chart_image), replace(settings, single=False, region=None))
+        settings = replace(settings, chart_corners=None)  # they were the chart photo's
+
+    with run.filled_by("extract"):
+        records = {record.name: record for record in read_records(run)}
+        planned = plan_jobs(group_views(photos, ventral), list(records.values()))
+        attach_outlines(planned, Path(mask) if mask else None, SUFFIXES, "--mask")
+        attach_outlines(planned, Path(rois) if rois else None, set(ROI_SUFFIXES), "--rois")
+        keep_hand_outlines(planned)
+        due = _due(run, planned, recipe)
+        given = {"site": site, "expected_count": expected_count}
+        told = {column: str(value) for column, value in given.items() if value is not None}
+
+        outcomes = (
+            run_on_cluster(list(due.values()), settings, shared, scheduler)
+            if scheduler and due
+            else run_locally(list(due.values()), settings, shared, jobs)
+        )
+        for name, outcome in _with_progress(outcomes, len(due)):
+            if isinstance(outcome, str):
+                failed[name] = outcome
+            else:
+                earlier = records[name].about if name in records else {}
+                outcome.record.about = earlier | told | ((table and table.about(outcome.record)) or {})
+                save_tray(run, due[name], outcome)
+                records[name] = outcome.record
+        done = [job.name for job in planned if job.name not in failed]
+        failed = dict(sorted(failed.items()))
+        if not done:
+            raise MorphoError("\n".join(failed.values()))
+        _annotate(run, records, set(done), told, table)
+        write_tables(run, list(records.values()))
+
+    result = Extraction(run.root, [n for n in done if n in due], [n for n in done if n not in due], failed)
+    for message in failed.values():
+        log.error(message)
+    report(result, records)
+    return result
+
+
+def _metadata(source: TableSource | None) -> Metadata | None:
+    if source is None:
+        return None
+    from morpho.extraction.metadata import read_metadata
+
+    return read_metadata(source)
+
+
+def _due(run: RunFolder, planned: list[Job], recipe: object) -> dict[str, Job]:
+    """The jobs that are new or changed. Those of labelled trays take along where their specimens lay."""
+    labelled = read_sheet(run.labels).labelled()
+    due = {}
+    for job in planned:
+        job.key = key_of(job, recipe)
+        if (
+            job.earlier
+            and job.earlier.key == job.key
+            and all((run.root / name).exists() for name in job.earlier.files)
+        ):
+            continue
+        due[job.name] = job
+        if job.earlier:
+            anchors = [Anchor(*anchor) for anchor in read_part(run, job.name, "anchors")]
+            if any(specimen_id(job.earlier.tray, anchor.number) in labelled for anchor in anchors):
+                job.anchors = anchors
+    return due
+
+
+def _with_progress(outcomes: Iterable[Outcome], total: int) -> Iterable[Outcome]:
+    if total < 2 or not sys.stderr.isatty():
+        return outcomes
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(outcomes, "Measuring", total=total, console=Console(stderr=True), transient=True)
+
+
+def _annotate(
+    run: RunFolder, records: dict[str, Record], ours: set[str], told: dict[str, str], table: Metadata | None
+) -> None:
+    """Bring the metadata of trays measured earlier up to date. Options apply to this call's trays only."""
+    unlisted = []
+    for name, record in records.items():
+        listed = table.about(record) if table else {}
+        if listed is None and name in ours:
+            unlisted.append(name)
+        about = record.about | (told if name in ours else {}) | (listed or {})
+        if about != record.about:
+            record.about = about
+            write_record(run, record, {part: read_part(run, name, part) for part in PARTS})
+    if table and unlisted:
+        log.warning(
+            f"{table.name} has no row for {some_of(sorted(unlisted))}. Add rows under these names, and run again."
+        )

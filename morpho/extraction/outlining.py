@@ -1,0 +1,103 @@
+"""The specimens in one photo, in the order of their numbers, and the objects rejected."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from morpho.extraction.scene import Scene
+from morpho.extraction.settings import Settings
+from morpho.imaging.appearance import Appearance
+from morpho.imaging.clutter import SHORTEST, reject_small, reject_things, share_on_border
+from morpho.imaging.masks import SQUARE, filled
+from morpho.imaging.neighbours import rejoined
+from morpho.imaging.order import reading_order
+from morpho.imaging.particles import Particle, particles_in
+from morpho.imaging.segment import find_objects
+from morpho.imaging.single import main_specimen
+from morpho.imaging.split import split_touching
+from morpho.imaging.threshold import Threshold, read_mask
+
+ROI_SUFFIXES = (".zip", ".roi")
+# An edge is blurred when it is this many pixels wide, and also wide for the specimen or for the tray.
+_BLURRED_PIXELS = 4.0
+_BLURRED_SHARE = 0.045
+_BLURRED_RATIO = 2.2
+_LEAST_HOST = 100  # pixels of area that an animal needs to have pieces
+
+
+def _looks(scene: Scene, particles: list[Particle]) -> list[Appearance]:
+    return [Appearance(particle, scene.photo, scene.background) for particle in particles]
+
+
+def _sized(scene: Scene, particles: list[Particle], px_per_mm: float | None, settings: Settings) -> None:
+    """Reject dust, or whatever is under the length that the user gave."""
+    least = None if settings.min_length is None else settings.min_length * (px_per_mm or 1)
+    reject_small(_looks(scene, particles), max(scene.region.size), px_per_mm, least)
+
+
+def _automatic(scene: Scene, px_per_mm: float | None, settings: Settings) -> list[Particle]:
+    photo = scene.photo
+    searched = scene.searched(photo.reduction)
+    found = find_objects(photo, scene.background, searched)
+    if settings.single and not scene.chart:
+        return main_specimen(found)
+    inside = cv2.erode(searched, SQUARE, iterations=2, borderValue=(0,))
+    found = rejoined(found, _LEAST_HOST)
+    shaped = [particle for particle in found if max(particle.box.size) >= SHORTEST]
+    borders = [share_on_border(particle, inside, photo.reduction) for particle in shaped]
+    reject_things(_looks(scene, shaped), max(scene.region.size), borders)
+    _sized(scene, found, px_per_mm, settings)
+    kept, rejected = [p for p in found if not p.rejected], [p for p in found if p.rejected]
+    if settings.single:
+        return main_specimen(kept)
+    if settings.split:
+        kept = [animal for particle in kept for animal in split_touching(particle)]
+    widths = [seen.edge_width for seen in _looks(scene, kept)]
+    usual = np.median(widths) if kept else 0
+    for particle, width in zip(kept, widths, strict=True):
+        if width > max(_BLURRED_PIXELS, min(_BLURRED_SHARE * particle.length, _BLURRED_RATIO * usual)):
+            particle.flags.add("blurred")
+        if share_on_border(particle, inside, photo.reduction) > 0:
+            particle.flags.add("edge")
+    return reading_order(kept) + rejected
+
+
+def _as_in_imagej(
+    scene: Scene, px_per_mm: float | None, settings: Settings, source: Path | None
+) -> list[Particle]:
+    """Outlines that the user has defined. They keep ImageJ's order, and are never split."""
+    photo, fill_holes = scene.photo, settings.fill_holes is not False
+    if source and source.suffix.lower() in ROI_SUFFIXES:
+        from morpho.imaging.rois import read_rois
+
+        found = read_rois(source, photo.frame)
+    else:
+        mask = read_mask(source, photo) if source else Threshold.parse(settings.threshold or "").mask(photo)
+        if settings.region or (scene.chart and not source):
+            mask &= scene.searched(1, tray_only=False)
+        found = particles_in(mask, fill_holes=fill_holes)
+        if settings.single:
+            return main_specimen(found)
+    if not source or settings.min_length is not None:
+        _sized(scene, found, px_per_mm, settings)
+    for particle in found:
+        if any(side == limit for side, limit in zip(particle.box, scene.region, strict=True)):
+            particle.flags.add("edge")
+    return found
+
+
+def outline_specimens(
+    scene: Scene, px_per_mm: float | None, settings: Settings, source: Path | None
+) -> tuple[list[Particle], list[Particle]]:
+    """The specimens and the rejected objects. `source` is a mask or a file of ROIs."""
+    if source or settings.threshold:
+        found = _as_in_imagej(scene, px_per_mm, settings, source)
+    else:
+        found = _automatic(scene, px_per_mm, settings)
+    if settings.fill_holes:
+        found = [Particle(p.box, filled(p.mask), p.flags, p.rejected) for p in found]
+    for particle in found:
+        if settings.exclude_edges and "edge" in particle.flags:
+            particle.rejected = particle.rejected or "on the edge"
+    return [p for p in found if not p.rejected], [p for p in found if p.rejected]

@@ -1,0 +1,83 @@
+"""What `extract` returns, and what it tells the user."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from morpho.errors import some_of
+from morpho.extraction.assembly import notes_on
+from morpho.extraction.records import Record
+from morpho.tables.run import RunFolder
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+log = logging.getLogger(__name__)
+
+_NUMBERS = {"number", "specimens", "expected_count", "flagged", "rejected", "delta_e_before", "delta_e_after"}
+_NUMBERS |= {"width", "height", "x", "y", "width_px", "height_px", "area_px"}
+
+
+def _read(path: Path) -> pd.DataFrame:
+    from morpho.tables.reading import read_table
+    from morpho.tables.schema import is_numeric
+
+    rows = read_table(path, numeric=lambda column: column in _NUMBERS or is_numeric(column), aliases={}).rows
+    return rows.reset_index(drop=True).astype({"number": int} if "number" in rows else {})
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """The tables cover the whole run folder, earlier trays included, and are read when first used.
+
+    measured, skipped: the names of the trays measured now, and of those that were unchanged.
+    failed: a message for each tray that could not be measured.
+    """
+
+    out: Path
+    measured: list[str]
+    skipped: list[str]
+    failed: dict[str, str]
+
+    @cached_property
+    def specimens(self) -> pd.DataFrame:
+        return _read(RunFolder(self.out).specimens)
+
+    @cached_property
+    def trays(self) -> pd.DataFrame:
+        return _read(RunFolder(self.out).trays)
+
+    @cached_property
+    def rejected(self) -> pd.DataFrame:
+        return _read(RunFolder(self.out).rejected)
+
+
+def report(result: Extraction, records: dict[str, Record]) -> None:
+    """Say each thing worth knowing once, with the photos that it concerns, and then what was written."""
+    run, ours = RunFolder(result.out), [records[name] for name in sorted(result.measured + result.skipped)]
+    notes: dict[str, list[str]] = {}
+    for record in ours:
+        for view, photo in record.photos.items():
+            for note in notes_on(record, view):
+                notes.setdefault(note, []).append(Path(photo["path"]).name)
+    for note, photos in notes.items():
+        log.warning(f"{some_of(photos, 3)}: {note}")
+    if len({facts["unit"] for record in records.values() for facts in record.views.values()}) > 1:
+        log.warning(
+            f"{run.specimens} has rows in mm and rows in px. Extract the px trays again with a scale."
+        )
+    found, flagged = (
+        sum(max(facts[what] for facts in r.views.values()) for r in ours) for what in ("specimens", "flagged")
+    )
+    trays = len({record.tray for record in ours})
+    unchanged = f", {len(result.skipped)} unchanged and skipped" if result.skipped else ""
+    log.info(
+        f"{found} specimens ({flagged} flagged) on {trays} tray{'s' * (trays != 1)}{unchanged}. Wrote {run.specimens}."
+    )
+    log.info(
+        f"Next: check the pictures in {run.overlays}, then name specimens in {run.labels} and run 'morpho train', or run 'morpho classify' with a model."
+    )

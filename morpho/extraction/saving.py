@@ -1,0 +1,26 @@
+"""Putting one tray's results into the run folder."""
+
+from morpho.extraction.planning import Job
+from morpho.extraction.records import write_record
+from morpho.extraction.tray import TrayResult
+from morpho.tables.run import RunFolder, file_digest, keep_edited
+from morpho.tables.writing import write_bytes
+
+
+def save_tray(run: RunFolder, job: Job, result: TrayResult) -> None:
+    """The files come first and the record last, so that a tray cut short counts as not done."""
+    earlier = job.earlier.files if job.earlier else {}
+    for name, content in result.files.items():
+        path = run.root / name
+        if path.parent != run.rois:
+            write_bytes(path, content)
+        elif not any(path.resolve() == source.resolve() for source in job.outlines.values()):
+            if name in earlier:
+                keep_edited(path, earlier[name])
+            write_bytes(path, content)
+            result.record.files[name] = file_digest(path)
+    write_record(run, result.record, result.parts)
+    for name in earlier.keys() - result.files.keys():
+        stale = (run.root / name).resolve()
+        if stale.suffix == ".jpg" and stale.is_relative_to(run.root.resolve()):
+            stale.unlink(missing_ok=True)

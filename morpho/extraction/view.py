@@ -1,0 +1,108 @@
+"""Measuring one photo. The result is small, so the photo can be let go before the next is read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from morpho.descriptors.describe import describe
+from morpho.extraction.outlining import ROI_SUFFIXES, outline_specimens
+from morpho.extraction.overlay import Canvas, canvas_of, jpeg
+from morpho.extraction.scene import Scene, survey
+from morpho.extraction.settings import Settings
+from morpho.extraction.standards import Reference, Standards, find_standards
+from morpho.imaging.masks import as_mask
+from morpho.imaging.particles import Particle, particles_in
+from morpho.imaging.photo import read_photo
+from morpho.imaging.single import main_specimen
+
+_CROP_MARGIN = 0.04  # of the specimen's longer side
+_CROP_QUALITY = 95
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One specimen in one photo, with its crop as a JPEG."""
+
+    particle: Particle
+    values: dict[str, float]
+    crop: bytes
+
+
+@dataclass(frozen=True)
+class View:
+    """`facts` is the photo's row of trays.csv."""
+
+    path: Path
+    standards: Standards
+    specimens: list[Measured]
+    rejected: list[Particle]
+    canvas: Canvas
+    facts: dict[str, Any]
+
+
+def _resampled(particle: Particle, pixels: np.ndarray, factor: float) -> tuple[Particle, np.ndarray]:
+    """At another resolution. Thin legs may break off, as they would in a coarser photo."""
+    # Whole multiples of a pixel would change the scale of a small crop, so the size follows the factor.
+    margin = int(1 / factor) + 1
+    cover, pixels = (
+        cv2.resize(
+            cv2.copyMakeBorder(picture, 0, margin, 0, margin, border),
+            None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR,
+        )
+        for picture, border in ((particle.mask * np.uint8(255), cv2.BORDER_CONSTANT), (pixels, cv2.BORDER_REPLICATE))
+    )  # fmt: skip
+    (small,) = main_specimen(particles_in(as_mask(cover >= min(128, cover.max()))))
+    return small, pixels[small.box.slices]
+
+
+def _measure(
+    scene: Scene, standards: Standards, settings: Settings, particle: Particle, as_in_imagej: bool
+) -> Measured:
+    box = particle.box.grown(2 + round(_CROP_MARGIN * max(particle.box.size)), scene.photo.frame)
+    crop = standards.corrected(scene.photo.crop(box), particle.centre)
+    shape, pixels = particle, crop[particle.box.relative_to(box).slices]
+    if settings.resample and standards.px_per_mm:
+        shape, pixels = _resampled(particle, pixels, settings.resample / standards.px_per_mm)
+    values = describe(
+        shape, pixels, settings.resample or standards.px_per_mm, settings.features, as_in_imagej
+    )
+    x, y = particle.centre.tolist()
+    return Measured(particle, values | {"x": x, "y": y}, jpeg(crop, _CROP_QUALITY))
+
+
+def _facts(scene: Scene, standards: Standards) -> dict[str, Any]:
+    facts = {
+        "width": scene.photo.frame.right,
+        "height": scene.photo.frame.bottom,
+        "unit": "mm" if standards.px_per_mm else "px",
+        "px_per_mm": standards.px_per_mm,
+        "scale_source": standards.scale_source,
+        "colour": "corrected" if standards.corrects else "stored",
+        "chart": "none",
+    }
+    if reference := standards.reference:
+        fit = reference.calibration
+        facts |= {
+            "chart": "refused" if fit.refusal else "found" if scene.chart else "shared",
+            "delta_e_before": fit.before,
+            "delta_e_after": fit.after,
+            "patches_dropped": " ".join(map(str, fit.dropped)),
+            "lighting": "evened" if standards.lighting and standards.corrects else None,
+        }
+    return facts
+
+
+def measure_view(
+    path: Path, source: Path | None, settings: Settings, shared: Reference | None, may_correct: bool = True
+) -> View:
+    """Outline and measure every specimen in a photo. `source` is a mask or a file of ROIs."""
+    scene = survey(read_photo(path), settings)
+    standards = find_standards(scene, settings, shared, may_correct)
+    kept, rejected = outline_specimens(scene, standards.px_per_mm, settings, source)
+    as_in_imagej = bool(settings.threshold or (source and source.suffix.lower() not in ROI_SUFFIXES))
+    specimens = [_measure(scene, standards, settings, particle, as_in_imagej) for particle in kept]
+    canvas = canvas_of(scene, show_tray=not (source or settings.threshold or settings.single))
+    return View(path, standards, specimens, rejected, canvas, _facts(scene, standards))

@@ -1,0 +1,85 @@
+"""What an object looks like against the tray: the evidence for keeping, rejecting or flagging it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from morpho.imaging.background import DIM, Background
+from morpho.imaging.masks import depth_in, working_copy
+from morpho.imaging.particles import Particle
+from morpho.imaging.photo import Photo
+
+_EDGE_SAMPLES = 150
+
+
+@dataclass
+class Appearance:
+    """Measures of one particle, each worked out when first asked for. Lengths are in pixels."""
+
+    particle: Particle
+    photo: Photo
+    background: Background
+
+    @cached_property
+    def thickness(self) -> float:
+        """The diameter of the largest circle that fits inside."""
+        factor = min(np.sqrt(5000 / self.particle.area), 1)
+        small, _ = working_copy(self.particle.mask, factor, margin=1)
+        return max(2 * float(depth_in(small).max()) - 1, 1) / factor
+
+    @cached_property
+    def slenderness(self) -> float:
+        """How many times longer than thick it would be if it were straightened."""
+        return self.particle.area / self.thickness**2
+
+    @cached_property
+    def is_stroke(self) -> bool:
+        """Whether it is a line of even width, as a letter or a hair is and an animal with legs is not."""
+        around = 0.8 * cv2.arcLength(self.particle.outline, True)
+        return self.slenderness >= 2.8 and self.thickness <= 1.9 * (2 * self.particle.area / around) + 1
+
+    @cached_property
+    def solidity(self) -> float:
+        return self.particle.area / cv2.contourArea(self.particle.hull)
+
+    @cached_property
+    def _levels(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean colour of the object, and that of the tray beneath it."""
+        x, y = np.minimum(
+            self.particle.centre // self.background.step, np.subtract(self.background.bare.shape[::-1], 1)
+        )
+        own = cv2.mean(self.photo.crop(self.particle.box), self.particle.mask)[:3]
+        return np.array(own), self.background.colour[int(y), int(x)].astype(float)
+
+    @cached_property
+    def darkness(self) -> np.ndarray:
+        """The share of the tray's red, green and blue that it lacks; negative where it is lighter."""
+        own, tray = self._levels
+        return (tray - own) / np.maximum(tray, DIM)
+
+    @cached_property
+    def is_brown(self) -> bool:
+        """Whether it has the warm tint of cuticle, which ink, shadows and droplets lack."""
+        return bool(self.darkness[2] - self.darkness[0] > 0.04 + 0.1 * np.abs(self.darkness).max())
+
+    @cached_property
+    def edge_width(self) -> float:
+        """Over how many pixels its sharper edges pass from tray to object."""
+        box = self.particle.box.grown(2, self.photo.frame)
+        outline = self.particle.outline - box[:2]
+        points = outline[:: 1 + len(outline) // _EDGE_SAMPLES, None] + np.array(
+            [(-1, 0), (1, 0), (0, -1), (0, 1)]
+        )
+        around = cv2.remap(
+            self.photo.crop(box),
+            points.astype(np.float32) - 0.5,
+            None,
+            cv2.INTER_LINEAR,
+            borderMode=cv2.BORDER_REPLICATE,
+        )  # type: ignore[call-overload]
+        left, right, up, down = around.mean(axis=2).T
+        slopes = np.sort(np.hypot(right - left, down - up)) / 2
+        own, tray = self._levels
+        return float(abs((tray - own).mean()) / max(slopes[3 * len(slopes) // 4], 0.1))

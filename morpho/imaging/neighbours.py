@@ -1,0 +1,57 @@
+"""Which particles lie close together, and rejoining the pieces of one animal."""
+
+import numpy as np
+
+from morpho.imaging.particles import Particle, gap_between, joined
+from morpho.imaging.split import best_division
+
+_LIMB_SHARE = 0.12  # of an animal's area; a smaller piece is at most a limb
+# Gaps as shares of the square root of the larger piece's area.
+_LIMB_GAP = 0.025
+_JOINT_GAP = 0.1
+_SURELY_ONE = 0.1
+
+
+def boxes_of(particles: list[Particle]) -> np.ndarray:
+    """Their boxes as four rows: left, top, right, bottom."""
+    return np.array([particle.box for particle in particles]).reshape(-1, 4).T.copy()
+
+
+def boxes_near(boxes: np.ndarray, particle: Particle, gap: float) -> list[int]:
+    """Which of the boxes come within `gap` of the particle's."""
+    left, top, right, bottom = particle.box
+    near = (
+        (boxes[0] <= right + gap)
+        & (boxes[2] >= left - gap)
+        & (boxes[1] <= bottom + gap)
+        & (boxes[3] >= top - gap)
+    )
+    return np.flatnonzero(near).tolist()
+
+
+def rejoined(particles: list[Particle], least_area: float) -> list[Particle]:
+    """Put back the legs and body halves that a pale joint has parted from an animal of `least_area` or more."""
+    pieces = sorted(particles, key=lambda particle: -particle.area)
+    boxes, taken, wholes = boxes_of(pieces), set(), []
+    for index, whole in enumerate(pieces):
+        if index in taken:
+            continue
+        size, growing = np.sqrt(whole.area), whole.area >= least_area
+        refused: set[int] = set()
+        while growing:
+            growing = False
+            for other in boxes_near(boxes, whole, _JOINT_GAP * size):
+                piece = pieces[other]
+                if other <= index or other in taken or other in refused:
+                    continue
+                is_limb = piece.area < _LIMB_SHARE * whole.area
+                if gap_between(whole, piece)[0] > (2 + _LIMB_GAP * size if is_limb else _JOINT_GAP * size):
+                    continue
+                both = joined(whole, piece)
+                if piece.area < 0.02 * whole.area or best_division(both)[0] < _SURELY_ONE:
+                    whole, growing = both, True
+                    taken.add(other)
+                else:
+                    refused.add(other)
+        wholes.append(whole)
+    return wholes

@@ -1,0 +1,120 @@
+"""One object on a tray, and cutting a mask into such objects."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from morpho.imaging.masks import as_mask, contours_of, depth_in, filled, padded
+from morpho.imaging.outline import trace
+from morpho.imaging.photo import Box
+
+
+@dataclass(eq=False)
+class Particle:
+    """An 8-connected mask, cut to its bounding box.
+
+    rejected: why it is no specimen.
+    contrast: its mean contrast with the tray on 0-255, where it was found automatically.
+    """
+
+    box: Box
+    mask: np.ndarray
+    flags: set[str] = field(default_factory=set)
+    rejected: str | None = None
+    contrast: float = 255.0
+
+    @classmethod
+    def cut_from(cls, mask: np.ndarray, left: int = 0, top: int = 0) -> "Particle":
+        """From a mask of one piece whose corner lies at (left, top) in the photo."""
+        x, y, width, height = cv2.boundingRect(mask)
+        box = Box(left + x, top + y, left + x + width, top + y + height)
+        return cls(box, mask[y : y + height, x : x + width].copy())
+
+    @cached_property
+    def area(self) -> int:
+        return cv2.countNonZero(self.mask)
+
+    @cached_property
+    def moments(self) -> dict[str, float]:
+        """OpenCV's moments of the pixel indices within the box."""
+        return cv2.moments(self.mask)
+
+    @cached_property
+    def centre(self) -> np.ndarray:
+        """The centroid (x, y) in the photo."""
+        return np.array([self.moments["m10"], self.moments["m01"]]) / self.area + 0.5 + self.box[:2]
+
+    @cached_property
+    def outline(self) -> np.ndarray:
+        """ImageJ's traced outline, in the photo."""
+        return (trace(self.mask) + self.box[:2]).astype(np.int32)
+
+    @cached_property
+    def hull(self) -> np.ndarray:
+        """The convex hull of the outline, anticlockwise on screen."""
+        return cv2.convexHull(self.outline, clockwise=True)[:, 0]
+
+    @cached_property
+    def length(self) -> float:
+        """The diameter of the smallest circle around it: close to the Feret diameter, and quicker."""
+        return 2 * cv2.minEnclosingCircle(self.hull)[1]
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        """Each of its pixels' distance to the background."""
+        return depth_in(padded(self.mask, 1))[1:-1, 1:-1]
+
+    def placed_in(self, box: Box) -> np.ndarray:
+        """Its mask within a larger box."""
+        canvas = np.zeros(box.size[::-1], np.uint8)
+        canvas[self.box.relative_to(box).slices] = self.mask
+        return canvas
+
+
+def box_around(particles: list[Particle]) -> Box:
+    """The smallest box that holds them all."""
+    left, top, right, bottom = zip(*(particle.box for particle in particles), strict=True)
+    return Box(min(left), min(top), max(right), max(bottom))
+
+
+def particles_in(
+    mask: np.ndarray, left: int = 0, top: int = 0, *, fill_holes: bool = False
+) -> list[Particle]:
+    """Every 8-connected piece, in ImageJ's order: by its first pixel, reading from the top.
+
+    Filling a piece's holes absorbs any island in them.
+    """
+    if fill_holes:
+        contours = contours_of(mask)
+    else:
+        contours, family = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)  # type: ignore[assignment]
+        contours = [contour for index, contour in enumerate(contours) if family[0, index, 3] < 0]
+    particles = []
+    for contour in sorted(contours, key=lambda contour: contour[0, 0, ::-1].tolist()):
+        x, y, width, height = cv2.boundingRect(contour)
+        window = mask[y : y + height, x : x + width].copy()
+        cv2.floodFill(window, None, (contour[0, 0] - (x, y)).tolist(), (2,), flags=8)
+        piece = as_mask(window == 2)
+        box = Box(left + x, top + y, left + x + width, top + y + height)
+        particles.append(Particle(box, filled(piece) if fill_holes else piece))
+    return particles
+
+
+def gap_between(first: Particle, second: Particle) -> tuple[float, np.ndarray, np.ndarray]:
+    """The shortest distance between two particles, and the pixel (x, y) of each that gives it."""
+    a, b = (contours_of(p.mask)[0][:, 0] + p.box[:2] for p in (first, second))
+    a, b = (points[:: 1 + len(points) // 500] for points in (a, b))
+    squared = (a[:, None, 0] - b[:, 0]) ** 2 + (a[:, None, 1] - b[:, 1]) ** 2
+    i, j = np.unravel_index(squared.argmin(), squared.shape)
+    return float(np.sqrt(squared[i, j])), a[i], b[j]
+
+
+def joined(first: Particle, second: Particle) -> Particle:
+    """Both as one particle, linked by a line one pixel wide where they are closest."""
+    box = box_around([first, second])
+    mask = first.placed_in(box) | second.placed_in(box)
+    _, start, end = gap_between(first, second)
+    cv2.line(mask, (start - box[:2]).tolist(), (end - box[:2]).tolist(), (1,))
+    return Particle(box, mask, first.flags | second.flags, contrast=first.contrast)

@@ -1,0 +1,168 @@
+"""A photo, upright and in 8-bit sRGB whatever its file held."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from morpho.errors import MorphoError
+from morpho.imaging.decoding import Decoded, decode
+
+PREVIEW_SIDE = 2400
+# Reduced further, a mite would vanish from the preview.
+MAX_REDUCTION = 4
+_STRIP_ROWS = 256
+# EXIF orientation: whether to transpose, then the steps through rows and columns.
+_UPRIGHT = {
+    2: (0, 1, -1),
+    3: (0, -1, -1),
+    4: (0, -1, 1),
+    5: (1, 1, 1),
+    6: (1, 1, -1),
+    7: (1, -1, -1),
+    8: (1, -1, 1),
+}
+
+
+class Box(NamedTuple):
+    """A rectangle of pixels; `right` and `bottom` lie just outside it."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height."""
+        return self.right - self.left, self.bottom - self.top
+
+    def grown(self, margin: int, within: "Box") -> "Box":
+        return Box(
+            max(self.left - margin, within.left),
+            max(self.top - margin, within.top),
+            min(self.right + margin, within.right),
+            min(self.bottom + margin, within.bottom),
+        )
+
+    def moved(self, x: int, y: int) -> "Box":
+        return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
+
+    def relative_to(self, other: "Box") -> "Box":
+        return self.moved(-other.left, -other.top)
+
+
+def frame_of(picture: np.ndarray) -> Box:
+    """The box that covers a whole picture or mask."""
+    return Box(0, 0, picture.shape[1], picture.shape[0])
+
+
+def halved(picture: np.ndarray) -> np.ndarray:
+    """Half the size, dropping an odd last row or column so that coordinates stay exact multiples."""
+    height, width = picture.shape[0] // 2, picture.shape[1] // 2
+    return cv2.resize(picture[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+
+
+def resized(picture: np.ndarray, factor: float) -> np.ndarray:
+    """Scaled by `factor`, to whole pixels, averaging where it shrinks."""
+    size = max(round(picture.shape[1] * factor), 1), max(round(picture.shape[0] * factor), 1)
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR)
+
+
+@dataclass(frozen=True)
+class Photo:
+    """Full-size values, which are converted only where cropped, and a preview `reduction` times smaller."""
+
+    path: Path
+    values: np.ndarray
+    profile: bytes | None
+    preview: np.ndarray
+    reduction: int
+    px_per_mm: float | None
+
+    @property
+    def frame(self) -> Box:
+        return frame_of(self.values)
+
+    def crop(self, box: Box) -> np.ndarray:
+        """A part of the photo at full resolution."""
+        return _to_srgb(self.values[box.slices], self.profile)
+
+    def strips(self) -> list[Box]:
+        """Bands that cover the photo, for work on all of it in little memory."""
+        width, height = self.frame.size
+        return [Box(0, top, width, min(top + _STRIP_ROWS, height)) for top in range(0, height, _STRIP_ROWS)]
+
+
+def read_photo(path: Path) -> Photo:
+    """Read a photo, honouring its orientation, transparency and colour profile."""
+    decoded = decode(path)
+    values = _on_white(decoded)
+    transpose, down, across = _UPRIGHT.get(decoded.orientation, (0, 1, 1))
+    if transpose:
+        values = np.atleast_3d(cv2.transpose(values))
+    if down < 0 or across < 0:
+        values = np.atleast_3d(cv2.flip(values, -1 if down == across else int(across < 0)))
+    profile = _needed_profile(path, decoded)
+    preview, reduction = values, 1
+    while max(preview.shape) > PREVIEW_SIDE and min(preview.shape[:2]) > 1 and reduction < MAX_REDUCTION:
+        preview, reduction = halved(preview), reduction * 2
+    return Photo(
+        path, values, profile, _to_srgb(np.atleast_3d(preview), profile), reduction, decoded.px_per_mm
+    )
+
+
+def _on_white(decoded: Decoded) -> np.ndarray:
+    values = np.ascontiguousarray(decoded.values)
+    full = np.iinfo(values.dtype).max
+    if decoded.alpha is None or values.shape[2] == 4 or decoded.alpha.min() == full:
+        return values
+    alpha = cv2.merge([np.ascontiguousarray(decoded.alpha)] * values.shape[2])
+    if not decoded.premultiplied:
+        values = cv2.multiply(values, alpha, scale=1 / full)
+    return np.atleast_3d(cv2.add(values, ~alpha))
+
+
+def _needed_profile(path: Path, decoded: Decoded) -> bytes | None:
+    """The embedded profile, unless it is as good as sRGB: converting would only add rounding."""
+    if not decoded.profile:
+        return None
+    channels = decoded.values.shape[2]
+    probe = np.stack(np.meshgrid(*[np.arange(0, 256, 51, dtype=np.uint8)] * channels), -1).reshape(
+        1, -1, channels
+    )
+    try:
+        change = cv2.absdiff(_to_srgb(probe, decoded.profile), _to_srgb(probe, None))
+    except (RuntimeError, ValueError) as error:
+        raise MorphoError(
+            f"{path} has a colour profile that cannot be used. Export it again as sRGB."
+        ) from error
+    return decoded.profile if change.max() > 1 else None
+
+
+def _to_srgb(values: np.ndarray, profile: bytes | None) -> np.ndarray:
+    channels = values.shape[2]
+    if profile:
+        import imagecodecs
+
+        return imagecodecs.cms_transform(
+            np.ascontiguousarray(values if channels > 1 else values[..., 0]),
+            profile,
+            imagecodecs.cms_profile("srgb"),
+            colorspace={1: "gray", 3: "rgb", 4: "cmyk"}[channels],
+            outcolorspace="rgb",
+            outdtype=np.uint8,
+            intent=imagecodecs.CMS.INTENT.RELATIVE_COLORIMETRIC,
+        )
+    if values.dtype == np.uint16:
+        values = cv2.convertScaleAbs(values, alpha=1 / 257)
+    if channels == 4:
+        *inks, black = cv2.split(~values)
+        return cv2.merge([cv2.multiply(ink, black, scale=1 / 255) for ink in inks])
+    return cv2.cvtColor(values, cv2.COLOR_GRAY2RGB) if channels == 1 else values

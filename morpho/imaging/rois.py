@@ -1,0 +1,92 @@
+"""Reading and writing ImageJ's ROI files."""
+
+import io
+import logging
+import struct
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from roifile import ROI_TYPE, ImagejRoi, roiread
+
+from morpho.errors import MorphoError
+from morpho.imaging.masks import filled
+from morpho.imaging.outline import fill_polygons
+from morpho.imaging.particles import Particle, joined, particles_in
+from morpho.imaging.photo import Box
+
+_AREAS = (ROI_TYPE.POLYGON, ROI_TYPE.RECT, ROI_TYPE.OVAL, ROI_TYPE.FREEHAND, ROI_TYPE.TRACED)
+_MOVE, _LINE, _CLOSE = 0, 1, 4  # the steps of a composite ROI's path
+
+
+def roi_archive(particles: Mapping[str, Particle]) -> bytes:
+    """A RoiSet.zip with one ROI per name: traced, or composite where the particle has holes."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, particle in particles.items():
+            archive.writestr(zipfile.ZipInfo(f"{name}.roi"), _roi(name, particle).tobytes())
+    return content.getvalue()
+
+
+def _roi(name: str, particle: Particle) -> ImagejRoi:
+    roi = ImagejRoi.frompoints(particle.outline, name=name)
+    roi.roitype, (roi.left, roi.top, roi.right, roi.bottom) = ROI_TYPE.TRACED, particle.box
+    rings, inside = [particle.outline], particle.mask
+    while (inside := filled(inside) - inside).any():
+        rings += [hole.outline for hole in particles_in(inside, *particle.box[:2], fill_holes=True)]
+    if len(rings) == 1:
+        return roi
+    path = []
+    for ring in rings:
+        steps = np.column_stack([np.full(len(ring), _LINE), ring]).ravel()
+        path += [[_MOVE], steps[1:], [_CLOSE]]
+    roi.roitype, roi.integer_coordinates, roi.n_coordinates = ROI_TYPE.RECT, None, 0
+    roi.multi_coordinates = np.concatenate(path).astype(np.float32)
+    roi.shape_roi_size = len(roi.multi_coordinates)
+    return roi
+
+
+def read_rois(path: Path, frame: Box) -> list[Particle]:
+    """One particle per ROI, in the file's order."""
+    logging.getLogger("roifile").setLevel(logging.CRITICAL)  # a damaged file gets our one message
+    try:
+        found = roiread(path)
+        return [_particle(path, roi, frame) for roi in (found if isinstance(found, list) else [found])]
+    except (OSError, ValueError, RuntimeError, TypeError, struct.error, zipfile.BadZipFile) as error:
+        raise MorphoError(
+            f"{path} cannot be read as ImageJ ROIs ({error}). Save them from the ROI Manager, with More > Save."
+        ) from error
+
+
+def _rings(roi: ImagejRoi) -> list[np.ndarray]:
+    if roi.roitype != ROI_TYPE.OVAL:
+        return list(roi.coordinates(multi=True))
+    turn = np.linspace(0, 2 * np.pi, 720)
+    half = np.array([roi.right - roi.left, roi.bottom - roi.top]) / 2
+    return [np.column_stack([np.cos(turn) + 1, np.sin(turn) + 1]) * half + (roi.left, roi.top)]
+
+
+def _particle(path: Path, roi: ImagejRoi, frame: Box) -> Particle:
+    if roi.roitype not in _AREAS:
+        raise MorphoError(f"{path}: ROI '{roi.name}' is a line or a point, not an outline. Delete it.")
+    rings = _rings(roi)
+    points = np.concatenate(rings)
+    low, high = (
+        np.floor(points.min(axis=0)).astype(int).tolist(),
+        np.ceil(points.max(axis=0)).astype(int).tolist(),
+    )
+    box = Box(*low, *high).grown(0, frame)
+    # A hand may stray a little over the edge; most of an outline there means another photo.
+    if min(box.size) <= 0 or np.prod(box.size) < 0.5 * np.prod(np.subtract(high, low)):
+        raise MorphoError(
+            f"{path}: ROI '{roi.name}' lies outside the photo. Give the ROIs made on this photo."
+        )
+    pieces = particles_in(fill_polygons([ring - box[:2] for ring in rings], *box.size), *box[:2])
+    if not pieces:
+        raise MorphoError(f"{path}: ROI '{roi.name}' encloses no pixel. Delete it.")
+    whole, *others = sorted(pieces, key=lambda piece: -piece.area)
+    for other in others:
+        whole = joined(whole, other)
+        whole.flags.add("joined")
+    return whole

@@ -1,0 +1,98 @@
+"""Automatic thresholding: find objects on the preview, then outline each at full resolution."""
+
+import cv2
+import numpy as np
+
+from morpho.imaging.background import DIM, Background, contrast
+from morpho.imaging.masks import SQUARE, as_mask, filled
+from morpho.imaging.particles import Particle, particles_in
+from morpho.imaging.photo import Box, Photo
+
+_LEAST_BARE = 10_000  # thumbnail pixels
+# Contrasts on 0-255.
+_FAINTEST = 20  # nothing below this is an object, however clean the photo
+_SHADOW = 85  # a shadow stays below this
+_TINT = 0.9  # of the noise floor, above which a change of hue is real
+_PEAK_SHARE = 0.38  # of its own peak, down to which a pale object is followed
+
+
+def _noise_floor(differences: np.ndarray) -> int:
+    """The contrast that bare tray does not reach, from a sample of its contrasts."""
+    usual, high = np.percentile(differences, (50, 90))
+    return int(np.clip(high + 3 * (high - usual), _FAINTEST, _SHADOW))
+
+
+def _square(radius: int) -> np.ndarray:
+    return np.ones((2 * radius + 1,) * 2, np.uint8)
+
+
+def outline_mask(difference: np.ndarray, hue: np.ndarray, peak: float, floor: int, reach: int) -> np.ndarray:
+    """Threshold the contrast around one object whose strongest contrast is `peak`.
+
+    An edge lies where contrast is half of its greatest within `reach` pixels, which is unbiased
+    under blur and follows a pale leg as well as a black body. What is too faint to tell from a
+    shadow counts only where it is a narrow ridge, as an antenna is, or tinted, as a wing is.
+    """
+    level = max(min(_PEAK_SHARE * peak, _SHADOW), floor)
+    half = cv2.convertScaleAbs(cv2.dilate(difference, _square(reach)), alpha=0.5)
+    ridge = cv2.morphologyEx(difference, cv2.MORPH_TOPHAT, _square(reach + 1))
+    tinted = (hue > floor * _TINT) & (hue > difference // 3)
+    return as_mask((difference > half) & ((difference > level) | (ridge > max(level / 2.5, floor)) | tinted))
+
+
+def without_glints(particle: Particle, pixels: np.ndarray, tray: np.ndarray, is_light: bool) -> Particle:
+    """Fill the holes that are highlights or markings, and leave those through which the tray shows.
+
+    `pixels` and `tray` cover the particle's box.
+    """
+    mask = filled(particle.mask)
+    holes = mask - particle.mask
+    least = max(0.005 * particle.area, 12)
+    if cv2.countNonZero(holes) >= least:
+        for hole in particles_in(holes):
+            if hole.area >= least:
+                seen, bare = (np.array(cv2.mean(p[hole.box.slices], hole.mask)[:3]) for p in (pixels, tray))
+                change = (seen - bare) / np.maximum(bare, DIM)
+                if np.ptp(change) < 0.12 and -0.35 < change.mean() < (0.03 if is_light else 0.2):
+                    mask[hole.box.slices] -= hole.mask
+    return Particle(particle.box, mask, particle.flags)
+
+
+def find_objects(photo: Photo, background: Background, allowed: np.ndarray) -> list[Particle]:
+    """Everything that stands out from the tray within `allowed`, a preview-sized mask."""
+    step = photo.reduction
+    whole = Box(0, 0, *allowed.shape[::-1])
+    coarse, _ = contrast(photo.preview, background.under(whole, step), background.is_light)
+    every = background.step // step
+    sample = coarse[::every, ::every][: background.bare.shape[0], : background.bare.shape[1]]
+    # A tight crop shows too little tray to measure its noise.
+    floor = _noise_floor(sample[background.bare > 0]) if background.bare.sum() > _LEAST_BARE else _FAINTEST
+    # Legs fade on the preview, so each blob is widened to keep them with their body.
+    blobs = particles_in(cv2.dilate(as_mask(coarse > floor) & allowed, SQUARE, iterations=2) & allowed)
+    return [
+        particle
+        for blob in blobs
+        for particle in _refined(
+            photo, background, blob, cv2.minMaxLoc(coarse[blob.box.slices], blob.mask)[1], floor
+        )
+    ]
+
+
+def _refined(photo: Photo, background: Background, blob: Particle, peak: float, floor: int) -> list[Particle]:
+    step = photo.reduction
+    if peak < 1.5 * floor:
+        return []
+    box = Box(*(side * step for side in blob.box))
+    within = cv2.resize(blob.mask, box.size, interpolation=cv2.INTER_NEAREST)
+    pixels, tray = photo.crop(box), background.under(box)
+    difference, hue = contrast(pixels, tray, background.is_light)
+    found = []
+    for piece in particles_in(outline_mask(difference, hue, peak, floor, reach=2 + step // 2) & within):
+        window = piece.box.slices
+        strength = cv2.minMaxLoc(difference[window], piece.mask)[1]
+        if piece.area >= 4 and strength >= 1.5 * floor:
+            usual = cv2.mean(difference[window], piece.mask)[0]
+            piece = without_glints(piece, pixels[window], tray[window], background.is_light)
+            place = piece.box.moved(box.left, box.top)
+            found.append(Particle(place, piece.mask, contrast=usual))
+    return found

@@ -1,0 +1,20 @@
+"""The one specimen in a photo of its own."""
+
+from morpho.imaging.particles import Particle, gap_between, joined
+
+_LEAST_SHARE = 0.01  # of the main piece's area; smaller pieces are specks
+_WIDEST_GAP = 0.3  # of the main piece's greatest depth
+
+
+def main_specimen(particles: list[Particle]) -> list[Particle]:
+    """The largest particle, with the pieces that a pale joint or a highlight has parted from it."""
+    if not particles:
+        return []
+    whole, *others = sorted(particles, key=lambda particle: -particle.area)
+    others = [other for other in others[:20] if other.area >= _LEAST_SHARE * whole.area]
+    if others:
+        widest = _WIDEST_GAP * float(whole.depth.max()) + 1.5
+        while near := next((other for other in others if gap_between(whole, other)[0] <= widest), None):
+            whole = joined(whole, near)
+            others.remove(near)
+    return [whole]

@@ -1,0 +1,88 @@
+"""Parting specimens that touch, without cutting one at its waist.
+
+A small network scores each way to divide an object's lobes. `benchmarks/fit_splitter.py` fits it,
+on outlines of real specimens laid against each other.
+"""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from morpho.imaging.lobes import Lobes, evidence, find_lobes
+from morpho.imaging.masks import SQUARE, as_mask
+from morpho.imaging.particles import Particle, particles_in
+from morpho.imaging.photo import frame_of
+
+WEIGHTS = Path(__file__).with_name("split_weights.json")
+SPLIT_ABOVE = 0.6
+DOUBT_ABOVE = 0.25
+_LEAST_AREA = 120  # pixels; a smaller object has no shape to judge
+
+
+@cache
+def _layers() -> list[tuple[np.ndarray, np.ndarray]]:
+    return [(np.array(weights), np.array(bias)) for weights, bias in json.loads(WEIGHTS.read_bytes())]
+
+
+def _chance_of_two(features: np.ndarray) -> np.ndarray:
+    *hidden, (weights, bias) = _layers()
+    for layer, shift in hidden:
+        features = np.maximum(features @ layer + shift, 0)
+    return 0.5 + 0.5 * np.tanh((features @ weights + bias)[:, 0] / 2)
+
+
+def best_division(particle: Particle) -> tuple[float, Lobes | None, np.ndarray]:
+    """The chance that a particle is more than one animal, its lobes, and which to set apart."""
+    lobes = find_lobes(particle) if particle.area >= _LEAST_AREA else None
+    if lobes is None:
+        return 0.0, None, np.empty(0)
+    ways, features = evidence(lobes)
+    chances = _chance_of_two(features)
+    return float(chances.max()), lobes, ways[chances.argmax()]
+
+
+def _divided(particle: Particle, lobes: Lobes, side: np.ndarray) -> list[Particle]:
+    """Grow both sides' bodies through the mask, so that each leg goes to the body it springs from."""
+    mask = particle.mask
+    marks = np.concatenate([[0], 1 + side]).astype(np.uint8)[lobes.bodies]
+    marks = (
+        cv2.warpAffine(
+            marks, lobes.to_copy, particle.box.size, flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+        )
+        * mask
+    )
+    stride = 1 + int(np.sqrt(particle.area) / 250)
+    free = mask & as_mask(marks == 0)
+    while (reached := cv2.dilate(marks, SQUARE, iterations=stride) * free).any():
+        marks += reached
+        free &= as_mask(reached == 0)
+    halves = [particles_in(as_mask(marks == mark)) for mark in (1, 2)]
+    if not all(halves):
+        return []
+    # A scrap cut off from its own side still touches the other.
+    first = max(halves[0], key=lambda piece: piece.area)
+    second = max(particles_in(mask - first.placed_in(frame_of(mask))), key=lambda piece: piece.area)
+    rest = mask - second.placed_in(frame_of(mask))
+    first = max(particles_in(rest), key=lambda piece: piece.area)
+    return [
+        Particle(
+            half.box.moved(*particle.box[:2]),
+            half.mask,
+            particle.flags | {"split"},
+            contrast=particle.contrast,
+        )
+        for half in (first, second)
+    ]
+
+
+def split_touching(particle: Particle) -> list[Particle]:
+    """The animals in a particle, flagged `split` if parted and `maybe_merged` if in doubt."""
+    chance, lobes, side = best_division(particle)
+    if lobes and chance > SPLIT_ABOVE and (halves := _divided(particle, lobes, side)):
+        return [animal for half in halves for animal in split_touching(half)]
+    if chance > DOUBT_ABOVE:
+        particle.flags.add("maybe_merged")
+    return [particle]
