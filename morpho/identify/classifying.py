@@ -82,7 +82,7 @@ def find_model(model: Model | PathLike | None, run: RunFolder) -> Model:
 
 def _report_untrained(pool: Pool, model: Model, rows: pd.DataFrame) -> None:
     sites = rows.reindex(columns=["site"])["site"].unique()
-    _, pools = pool.local(model.taxa, model.taxonomy, sites)
+    pools = pool.local(model.taxa, model.taxonomy, sites).pools
     if untrained := sorted({name for local in pools for name in local.untrained}):
         log.warning(
             f"The model was not trained on {len(untrained)} species of {pool.name}, so it cannot name them "

@@ -1,13 +1,26 @@
-"""From probabilities to the columns of predictions.csv."""
+"""From probabilities to answers: the top three, the lineage, and the rank that is safe to use."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from morpho.identify.taxonomy import Taxonomy
+from morpho.identify.taxonomy import RANKS, Taxonomy
 
 TOP = ("", "_2", "_3")
+# Before looking at it, a trained taxon is this much less likely where the pool does not list it.
+OUTSIDE_POOL = 0.02
+
+CONFIDENT = "confident"
+SIMILAR = "similar taxa"
+NOVEL = "may be an untrained taxon"
+NEW_RECORD = "possible new record: not in the pool"
+OUTSIDE = "may be a taxon outside the pool"
+ALIEN = "unlike any trained taxon"
+ODD_TRAY = "tray unlike the training data"
+ODD_TABLE = "table unlike the training data"
+UNMEASURED = "no usable measurements"
 
 
 def top_three(probabilities: np.ndarray, taxa: Sequence[str]) -> dict[str, Any]:
@@ -25,13 +38,88 @@ def top_three(probabilities: np.ndarray, taxa: Sequence[str]) -> dict[str, Any]:
     return columns
 
 
+def _clade_sums(probabilities: np.ndarray, same_clade: np.ndarray, best: np.ndarray) -> np.ndarray:
+    return np.minimum(np.einsum("ij,ij->i", probabilities, same_clade[best]), 1)
+
+
 def lineage_columns(probabilities: np.ndarray, taxa: Sequence[str], taxonomy: Taxonomy) -> dict[str, Any]:
     """The lineage of each row's best taxon, with the summed probability of each clade in it."""
     best = probabilities.argmax(axis=1)
     columns: dict[str, Any] = {}
     for rank in taxonomy.ranks:
         if rank != "species":
-            sums = (probabilities * taxonomy.same_clade(taxa, rank)[best]).sum(axis=1)
+            sums = _clade_sums(probabilities, taxonomy.same_clade(taxa, rank), best)
             columns[rank] = np.where(sums > 0, taxonomy.names_at(taxa, rank)[best], None)
-            columns[f"{rank}_probability"] = np.where(sums > 0, np.minimum(sums, 1), np.nan)
+            columns[f"{rank}_probability"] = np.where(sums > 0, sums, np.nan)
     return columns
+
+
+def allowing_for_gaps(
+    free: np.ndarray, pooled: np.ndarray, allowed: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Probabilities if the pool may have missed a taxon, and each row's chance that it has."""
+    outside = OUTSIDE_POOL * free * ~allowed
+    total = np.maximum(outside.sum(axis=1) + (free * allowed).sum(axis=1), np.finfo(float).tiny)
+    missed = outside.sum(axis=1) / total
+    return pooled * (1 - missed[:, None]) + outside / total[:, None], missed
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """What stands between each specimen's best taxon and a sure answer.
+
+    novelty: the chance of an untrained taxon.
+    kinship: by rank, the chance that an untrained taxon is still in the clade it was placed in.
+    missed: the chance of a trained taxon that is not in the pool.
+    veto: a reason to name nothing, or None.
+    """
+
+    novelty: np.ndarray
+    kinship: Mapping[str, np.ndarray]
+    missed: np.ndarray
+    veto: np.ndarray
+
+
+def identify(
+    probabilities: np.ndarray,
+    best: np.ndarray,
+    taxa: Sequence[str],
+    taxonomy: Taxonomy,
+    doubts: Doubts,
+    confidence: float,
+) -> dict[str, Any]:
+    """The finest clade of each row's `best` taxon that is sure enough, its rank, and why no finer one is."""
+    names, ranks = np.full((2, len(best)), None, dtype=object)
+    own_ranks = np.array([taxonomy.rank_of(taxon) for taxon in taxa], dtype=object)
+    known = 1 - doubts.novelty
+    open_to = np.equal(doubts.veto, None)  # type: ignore[call-overload]
+    # A taxon is sure when it and the taxa inside it are, whatever its rank.
+    itself = _clade_sums(probabilities, taxonomy.contains(taxa) | np.eye(len(taxa), dtype=bool), best)
+    confident = open_to & (itself * known >= confidence)
+    names[confident], ranks[confident] = (
+        np.array(taxa, dtype=object)[best[confident]],
+        own_ranks[best[confident]],
+    )
+    waiting = open_to & ~confident
+    for rank in RANKS[1:]:
+        if rank in doubts.kinship:
+            rows = np.flatnonzero(waiting)
+            sums = _clade_sums(probabilities[rows], taxonomy.same_clade(taxa, rank), best[rows])
+            sure = rows[sums * (known + doubts.novelty * doubts.kinship[rank])[rows] >= confidence]
+            names[sure], ranks[sure], waiting[sure] = taxonomy.names_at(taxa, rank)[best[sure]], rank, False
+    rivals = np.maximum(1 - itself - doubts.missed, 0)
+    reasons = np.select(
+        [
+            confident,
+            (doubts.missed > 0.5) & (doubts.novelty < 0.5),
+            (doubts.novelty > 0.5) | (doubts.novelty >= np.maximum(rivals, doubts.missed)),
+            doubts.missed > rivals,
+        ],
+        [CONFIDENT, NEW_RECORD, NOVEL, OUTSIDE],
+        SIMILAR,
+    )
+    return {
+        "identification": names,
+        "identification_rank": ranks,
+        "reason": np.where(open_to, reasons, doubts.veto),
+    }

@@ -1,6 +1,6 @@
 """Which columns a model reads, and how they become a matrix of numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +11,16 @@ from morpho.identify.names import site_key
 from morpho.identify.taxonomy import RANKS
 from morpho.tables.numbers import parse_numbers
 from morpho.tables.reading import column_name
-from morpho.tables.schema import DESCRIPTORS, VIEWS, FeatureSet, descriptor_columns, split_view
+from morpho.tables.schema import CHANNELS, DESCRIPTORS, VIEWS, FeatureSet, descriptor_columns, split_view
 
 MAX_LEVELS = 200
 _ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ].*)?"
 _NEVER_COVARIATES = ("taxon", "specimen_id", *RANKS)
+_LEVELS = [f"{channel}_{statistic}" for channel in CHANNELS for statistic in ("mean", "sd", "min", "max")]
+# Beside sizes. The darkest pixel is often 0, and excess kurtosis goes down to -2.
+_LOGGED = {name: 10 if name.endswith("_min") else 0 for name in (*_LEVELS, "aspect_ratio")} | {
+    f"{channel}_kurtosis": 3 for channel in CHANNELS
+}
 
 
 @dataclass(frozen=True)
@@ -69,12 +74,12 @@ class Covariate:
 class Features:
     """The columns that a model reads.
 
-    logged: the descriptors that are used as logarithms.
+    logged: the descriptors that are used as logarithms, each with what is added to it first.
     px_per_mm: the resolution to which sums over pixels are converted.
     """
 
     descriptors: Sequence[str]
-    logged: Sequence[str]
+    logged: Mapping[str, float]
     covariates: Sequence[Covariate]
     px_per_mm: float | None
 
@@ -88,7 +93,10 @@ class Features:
         *,
         log_sizes: bool,
     ) -> "Features":
-        """The descriptors of a set that vary among the training rows, and the named covariates."""
+        """The descriptors of a set that vary among the training rows, and the named covariates.
+
+        log_sizes: give them `evened`, not as measured.
+        """
         columns = descriptor_columns(rows.columns, features)
         varied = [column for column in columns if rows[column].max() > rows[column].min()]
         if not varied:
@@ -96,10 +104,28 @@ class Features:
                 f"No descriptor of the '{features}' set differs between the labelled specimens of {name}. "
                 "Check that the table holds their measurements."
             )
-        sizes = [c for c in varied if log_sizes and DESCRIPTORS[split_view(c)[0]] and rows[c].min() > 0]
         scale = rows["px_per_mm"].median() if "px_per_mm" in rows else np.nan
         extra = [Covariate.of(rows, header, name) for header in dict.fromkeys(covariates)]
-        return cls(varied, sizes, extra, float(scale) if scale > 0 else None)
+        plain = cls(varied, {}, extra, float(scale) if scale > 0 else None)
+        return plain.evened(rows) if log_sizes else plain
+
+    def evened(self, rows: pd.DataFrame) -> "Features":
+        """The same features, made to vary about equally in large and small, pale and dark species.
+
+        Sizes and colour levels become logarithms. Integrated densities go: they are area times mean
+        colour, and all that they add is the resolution of the photo.
+        """
+        kept, logged = [], {}
+        for column in self.descriptors:
+            name, view = split_view(column)
+            channel, _, statistic = name.partition("_")
+            if "intden" in statistic and {f"area_{view}", f"{channel}_mean_{view}"} <= {*self.descriptors}:
+                continue
+            kept.append(column)
+            added = 0 if DESCRIPTORS[name] else _LOGGED.get(name)
+            if added is not None and rows[column].min() + added > 0:
+                logged[column] = added
+        return Features(kept, logged, self.covariates, self.px_per_mm)
 
     @property
     def views(self) -> list[str]:
@@ -139,6 +165,16 @@ class Features:
         if self.px_per_mm and "px_per_mm" in rows:
             ratio = (self.px_per_mm / rows["px_per_mm"].where(rows["px_per_mm"] > 0)).fillna(1).to_numpy()
             values[:, ["_rawintden_" in column for column in columns]] *= ratio[:, None] ** 2
-        logged = np.isin(columns, self.logged)
-        values[:, logged] = np.log(np.where(values[:, logged] > 0, values[:, logged], np.nan))
+        logged = [column in self.logged for column in columns]
+        moved = values[:, logged] + [self.logged[column] for column in columns if column in self.logged]
+        values[:, logged] = np.log(np.where(moved > 0, moved, np.nan))
         return np.hstack([values, *(covariate.matrix(rows, name) for covariate in self.covariates)])
+
+    def responses(self, views: Sequence[str]) -> np.ndarray:
+        """(2, descriptors): how logged features move with the logarithms of scale and of brightness."""
+        moves = np.zeros((2, len(columns := self.of_views(views))))
+        for position, column in enumerate(columns):
+            if column in self.logged:
+                name = split_view(column)[0]
+                moves[:, position] = DESCRIPTORS[name], name in _LEVELS
+        return moves

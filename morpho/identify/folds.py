@@ -2,14 +2,12 @@
 
 import numpy as np
 
-# With fewer groups than this, most folds would lose whole taxa.
-MIN_GROUPS = 4
-
 
 def assign_folds(labels: np.ndarray, groups: np.ndarray | None, count: int, seed: int) -> np.ndarray:
     """A fold number for each row. Groups stay whole, and each label is spread over the folds.
 
-    labels, groups: codes from 0. Without enough groups, single rows are dealt out instead.
+    labels, groups: codes from 0. Where holding out a group would mostly hold out whole labels, single
+    rows are dealt out instead.
     """
     random = np.random.default_rng(seed)
     if groups is None or not holds_out_groups(labels, groups):
@@ -27,7 +25,7 @@ def assign_folds(labels: np.ndarray, groups: np.ndarray | None, count: int, seed
 
 
 def holds_out_groups(labels: np.ndarray, groups: np.ndarray) -> bool:
-    """Whether there are enough groups, and most rows have their label in another group too."""
+    """Whether most rows have their label in another group too."""
     pairs = np.unique(np.column_stack([labels, groups]), axis=0)
     spread = np.bincount(pairs[:, 0]) > 1
-    return len(np.unique(groups)) >= MIN_GROUPS and bool(spread[labels].mean() > 0.5)
+    return bool(spread[labels].mean() > 0.5)

@@ -1,12 +1,17 @@
-"""Minimising a smooth function whose gradient is known."""
+"""Fitting a few or many coefficients by minimising a smooth loss."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from morpho.identify.probability import chance
+
 
 def minimise(
-    loss: Callable[[np.ndarray], tuple[float, np.ndarray]], start: np.ndarray, iterations: int
+    loss: Callable[[np.ndarray], tuple[float, np.ndarray]],
+    start: np.ndarray,
+    iterations: int,
+    bounds: Sequence[tuple[float, float]] | None = None,
 ) -> np.ndarray:
     """Run L-BFGS from `start`, giving `loss` arrays of the same precision."""
     from scipy.optimize import minimize
@@ -15,5 +20,25 @@ def minimise(
         value, slopes = loss(point.astype(start.dtype))
         return value, slopes.astype(float)
 
-    found = minimize(in_doubles, start, jac=True, method="L-BFGS-B", options={"maxiter": iterations})
+    found = minimize(
+        in_doubles, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": iterations}
+    )
     return found.x.astype(start.dtype)
+
+
+def fit_logistic(
+    signs: np.ndarray,
+    outcomes: np.ndarray,
+    weights: np.ndarray,
+    usual: np.ndarray,
+    hold: float,
+    bounds: Sequence[tuple[float, float]],
+) -> np.ndarray:
+    """Weighted logistic regression on (rows, signs), with the coefficients held towards `usual`."""
+
+    def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
+        odds, moved = signs @ coefficients, coefficients - usual
+        value = weights @ (np.logaddexp(0, odds) - outcomes * odds) + hold * moved @ moved / 2
+        return value, (weights * (chance(odds) - outcomes)) @ signs + hold * moved
+
+    return minimise(loss, usual, 100, bounds)

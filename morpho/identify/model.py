@@ -1,24 +1,37 @@
 """A fitted model, and its answers for a table."""
 
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from morpho.identify.decision import lineage_columns, top_three
-from morpho.identify.estimators import Estimator
+from morpho.errors import some_of
+from morpho.identify import decision
+from morpho.identify.drift import unlike_table, unlike_trays
 from morpho.identify.features import Features
-from morpho.identify.pools import Pool, restrict
+from morpho.identify.judging import Judgement, judge
+from morpho.identify.learner import Learner
+from morpho.identify.pools import LocalPools, Pool, restrict
+from morpho.identify.probability import chance
 from morpho.identify.rig import Rig
 from morpho.identify.taxonomy import Taxonomy
+
+log = logging.getLogger(__name__)
 
 DEFAULT_CONFIDENCE = 0.95
 
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    """Everything that is needed to name specimens. `learners` is keyed by views, joined with '+'."""
+    """Everything that is needed to name specimens.
+
+    counts: the training specimens of each taxon.
+    features: what `auto`, and the novelty score of every algorithm, reads.
+    plain_features: what one of the paper's algorithms reads.
+    learners: one for each set of views, best first.
+    """
 
     algorithm: str
     taxa: Sequence[str]
@@ -26,7 +39,11 @@ class Model:
     taxonomy: Taxonomy
     rig: Rig
     features: Features
-    learners: Mapping[str, Estimator]
+    plain_features: Features | None
+    learners: Sequence[Learner]
+
+    def __repr__(self) -> str:
+        return f"<morpho model ({self.algorithm}): {len(self.taxa)} taxa, from {sum(self.counts)} specimens>"
 
     def probabilities(
         self,
@@ -37,21 +54,8 @@ class Model:
         name: str = "the table",
     ) -> pd.DataFrame:
         """One column per taxon, on the index of `rows`. A row without measurements is all zeros."""
-        self.rig.check(rows, name)
-        self.features.check(rows, name)
-        present = self.features.views_present(rows)
-        found = np.zeros((len(rows), len(self.taxa)))
-        waiting = np.ones(len(rows), dtype=bool)
-        for key, learner in self.learners.items():
-            views = key.split("+")
-            chosen = np.flatnonzero(waiting & np.all([present[view] for view in views], axis=0))
-            waiting[chosen] = False
-            found[np.ix_(chosen, learner.classes_)] = learner.predict_proba(
-                self.features.matrix(rows.iloc[chosen], views, name)
-            )
-        if pool:
-            sites = rows.reindex(columns=["site"])["site"]
-            found = restrict(found, pool.allowed(self.taxa, self.taxonomy, sites)) * ~waiting[:, None]
+        local = self._local(rows, pool)
+        found = self._judged(rows, local.allowed if local else None, independent, name).pooled.chances
         return pd.DataFrame(found, index=rows.index, columns=list(self.taxa))
 
     def predict(
@@ -64,17 +68,76 @@ class Model:
         name: str = "the table",
     ) -> pd.DataFrame:
         """The columns of predictions.csv, on the index of `rows`."""
-        free = self.probabilities(rows, name=name).to_numpy()
-        found = self.probabilities(rows, pool=pool, name=name).to_numpy() if pool else free
-        table = rows.reindex(columns=["specimen_id", "tray", "site"]).assign(
-            **top_three(found, self.taxa),
-            **lineage_columns(found, self.taxa, self.taxonomy),
-            taxon_unrestricted=top_three(free, self.taxa)["taxon"],
-            novelty=np.nan,
+        local = self._local(rows, pool)
+        judged = self._judged(rows, local.allowed if local else None, independent, name)
+        free, pooled = judged.free, judged.pooled
+        best = pooled.chances.argmax(axis=1)
+        honest, missed, odds = free.chances, np.zeros(len(rows)), free.novelty
+        if local:
+            honest, missed = decision.allowing_for_gaps(free.chances, pooled.chances, local.allowed)
+            odds = np.where(missed > 0.5, free.novelty, pooled.novelty) + local.caution(best)
+        kinship = {
+            rank: np.array([learner.kinship[rank] for learner in self.learners])[judged.learner]
+            for rank in self.taxonomy.ranks
+        }
+        veto = self._vetoes(rows, judged, independent, name)
+        novelty = np.where(judged.learner < 0, np.nan, chance(np.nan_to_num(odds)))
+        doubts = decision.Doubts(novelty, kinship, missed, veto)
+        return rows.reindex(columns=["specimen_id", "tray", "site"]).assign(
+            **decision.top_three(pooled.chances, self.taxa),
+            **decision.lineage_columns(pooled.chances, self.taxa, self.taxonomy),
+            taxon_unrestricted=np.array([*self.taxa, None], dtype=object)[
+                np.where(judged.learner < 0, -1, free.chances.argmax(axis=1))
+            ],
+            novelty=novelty,
+            **decision.identify(honest, best, self.taxa, self.taxonomy, doubts, confidence),
         )
-        sure = table["probability"] >= confidence
-        return table.assign(
-            identification=table["taxon"].where(sure),
-            identification_rank=table["taxon"].where(sure).map(self.taxonomy.rank_of, na_action="ignore"),
-            reason=np.where(sure, "confident", "unsure"),
+
+    def best_within(
+        self, rows: pd.DataFrame, allowed: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each row's best taxon among those allowed for it, with its probability and the novelty."""
+        opinion = self._judged(rows, allowed, False, "the table").pooled
+        best = np.array(self.taxa, dtype=object)[opinion.chances.argmax(axis=1)]
+        return best, opinion.chances.max(axis=1), chance(np.nan_to_num(opinion.novelty, nan=np.inf))
+
+    def _local(self, rows: pd.DataFrame, pool: Pool | None) -> LocalPools | None:
+        sites = rows.reindex(columns=["site"])["site"]
+        return pool.local(self.taxa, self.taxonomy, sites) if pool else None
+
+    def _judged(
+        self, rows: pd.DataFrame, allowed: np.ndarray | None, independent: bool, name: str
+    ) -> Judgement:
+        self.rig.check(rows, name)
+        (self.plain_features or self.features).check(rows, name)
+        judged = judge(
+            rows,
+            self.learners,
+            self.features,
+            self.plain_features,
+            taxa=len(self.taxa),
+            allowed=allowed,
+            independent=independent,
+            name=name,
         )
+        if allowed is not None:
+            judged.pooled.chances[:] = restrict(judged.pooled.chances, allowed)
+            judged.pooled.chances[judged.learner < 0] = 0
+        return judged
+
+    def _vetoes(self, rows: pd.DataFrame, judged: Judgement, independent: bool, name: str) -> np.ndarray:
+        """For each row, the reason to name nothing, or None."""
+        veto = np.full(len(rows), None, dtype=object)
+        veto[judged.free.alien] = decision.ALIEN
+        measured = np.flatnonzero(judged.learner >= 0)
+        excess, trays = judged.excess[measured], judged.trays[measured]
+        cure = "Check the scale, lighting and colour calibration, or train on specimens imaged like these."
+        if len(measured) and (how := unlike_table(excess, trays)):
+            veto[:] = decision.ODD_TABLE
+            log.warning(f"{name} is unlike the training data ({how}), so nothing is identified. {cure}")
+        elif len(measured) and not independent and len(odd := measured[unlike_trays(excess, trays)]):
+            veto[odd] = decision.ODD_TRAY
+            names = some_of(rows["tray"].iloc[odd].unique())
+            log.warning(f"Nothing is identified on trays that are unlike the training data: {names}. {cure}")
+        veto[judged.learner < 0] = decision.UNMEASURED
+        return veto

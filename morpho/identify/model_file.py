@@ -18,10 +18,18 @@ import numpy as np
 
 from morpho import __version__
 from morpho.errors import MorphoError
+from morpho.identify.blending import Blend
+from morpho.identify.drift import Drift
 from morpho.identify.estimators import ALGORITHMS
+from morpho.identify.estimators.network import Network
+from morpho.identify.estimators.standardising import Standardiser
+from morpho.identify.evidence import Experts
 from morpho.identify.features import Covariate, Features
+from morpho.identify.learner import Learner
 from morpho.identify.model import Model
+from morpho.identify.novelty import Novelty
 from morpho.identify.rig import Rig
+from morpho.identify.space import Space
 from morpho.identify.taxonomy import Taxonomy
 from morpho.tables.run import PathLike
 from morpho.tables.writing import atomic
@@ -35,6 +43,14 @@ PARTS: dict[str, type] = {
     "rig": Rig,
     "features": Features,
     "covariate": Covariate,
+    "learner": Learner,
+    "blend": Blend,
+    "experts": Experts,
+    "space": Space,
+    "standardiser": Standardiser,
+    "novelty": Novelty,
+    "drift": Drift,
+    "network": Network,
     **ALGORITHMS,
 }
 _KINDS = {part: kind for kind, part in PARTS.items()}

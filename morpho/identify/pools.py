@@ -1,7 +1,9 @@
 """Local species pools: which taxa are known from which site."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,11 +17,33 @@ EVERYWHERE = ""
 
 
 @dataclass(frozen=True)
-class LocalPool:
+class SitePool:
     """One site's pool, as a model sees it."""
 
     allowed: np.ndarray  # one flag per taxon of the model
     untrained: list[str]  # listed species that the model cannot name
+    congeners: np.ndarray  # for each taxon of the model, how many of those share its genus
+
+
+@dataclass(frozen=True)
+class LocalPools:
+    """The pools of a table's sites, and for each specimen the position of its own."""
+
+    pools: Sequence[SitePool]
+    positions: np.ndarray
+
+    @cached_property
+    def allowed(self) -> np.ndarray:
+        """(specimens, taxa): whether each taxon is in the pool of each specimen's site."""
+        return np.array([pool.allowed for pool in self.pools])[self.positions]
+
+    def caution(self, best: np.ndarray) -> np.ndarray:
+        """How much a pool's untrained species raise the log-odds that each specimen is untrained.
+
+        It grows slowly with their number, since long lists are mostly rarities.
+        """
+        rivals = [len(pool.untrained) / max(pool.allowed.sum(), 1) + pool.congeners for pool in self.pools]
+        return np.log1p(np.log1p(rivals))[self.positions, best]
 
 
 @dataclass(frozen=True)
@@ -29,10 +53,8 @@ class Pool:
     name: str
     by_site: Mapping[str, Sequence[str]]
 
-    def local(
-        self, taxa: Sequence[str], taxonomy: Taxonomy, sites: Iterable[object]
-    ) -> tuple[np.ndarray, list[LocalPool]]:
-        """The pools of the given sites, and for each specimen the position of its own."""
+    def local(self, taxa: Sequence[str], taxonomy: Taxonomy, sites: Iterable[object]) -> LocalPools:
+        """Match the pools of the specimens' sites against a model's taxa."""
         codes, distinct = pd.factorize(pd.Series(list(sites), dtype=object).fillna(EVERYWHERE))
         named = [site for site in self.by_site if site != EVERYWHERE]
         keys = [site_key(str(site)) if named else EVERYWHERE for site in distinct]
@@ -57,15 +79,14 @@ class Pool:
                 f"It has {some_of(self.by_site[keys[0]], 3)}"
                 f"; the model has {some_of(taxa, 3)}. Check the names, or classify without --pool."
             )
-        return codes, pools
+        return LocalPools(pools, codes)
 
     def allowed(self, taxa: Sequence[str], taxonomy: Taxonomy, sites: Iterable[object]) -> np.ndarray:
         """(specimens, taxa): whether each taxon is in the pool of each specimen's site."""
-        codes, pools = self.local(taxa, taxonomy, sites)
-        return np.array([pool.allowed for pool in pools])[codes]
+        return self.local(taxa, taxonomy, sites).allowed
 
 
-def _match(listed: set[str], taxa: Sequence[str], taxonomy: Taxonomy) -> LocalPool:
+def _match(listed: set[str], taxa: Sequence[str], taxonomy: Taxonomy) -> SitePool:
     species = {species_key(name): name for name in sorted(listed) if "species" in implied_lineage(name)}
     genera = {key.split()[0] for key in species}
     keys = {*species, *map(name_key, listed)}
@@ -77,7 +98,8 @@ def _match(listed: set[str], taxa: Sequence[str], taxonomy: Taxonomy) -> LocalPo
     allowed |= (taxonomy.contains(taxa) & allowed).any(axis=1)
     trained = {species_key(taxon) for taxon in taxa}
     untrained = [name for key, name in species.items() if not {key, key.split()[0]} & trained]
-    return LocalPool(allowed, untrained)
+    per_genus = Counter(name_key(name).split()[0] for name in untrained)
+    return SitePool(allowed, untrained, np.array([per_genus[name_key(taxon).split()[0]] for taxon in taxa]))
 
 
 def read_pool(source: TableSource | Pool) -> Pool:

@@ -19,3 +19,8 @@ def squared_distances(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """(points, centres): squared Euclidean distances."""
     lengths = np.einsum("ij,ij->i", points, points)[:, None] + np.einsum("ij,ij->i", centres, centres)
     return np.maximum(lengths - 2 * points @ centres.T, 0)
+
+
+def chance(log_odds: np.ndarray) -> np.ndarray:
+    """A probability from its log-odds."""
+    return np.exp(-np.logaddexp(0, -log_odds))

@@ -4,9 +4,10 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
+from morpho.identify.estimators.standardising import Standardiser
+from morpho.identify.grouping import group_codes
 from morpho.identify.probability import softmax
 
 # Rows scored at once, which bounds the memory used on a long table.
@@ -19,7 +20,7 @@ class Estimator:
 
     Settings are dataclass fields. Whatever `fit` learns is kept as plain arrays in attributes that
     end in an underscore, so a model file needs no pickle, and classifying needs no scikit-learn.
-    Columns are centred and scaled on the training rows, and a missing value counts as the mean.
+    Columns are centred and scaled on the training rows, and missing values are filled in.
     `groups` names each row's tray: tuning then holds out whole trays.
     """
 
@@ -31,11 +32,8 @@ class Estimator:
         self.classes_, labels = np.unique(np.asarray(y), return_inverse=True)
         if values.ndim != 2 or len(values) != len(labels):
             raise ValueError(f"X has shape {values.shape}, but there are {len(labels)} labels.")
-        present = np.maximum(np.isfinite(values).sum(axis=0), 1)
-        self.centre_ = np.nansum(values, axis=0) / present
-        spread = np.sqrt(np.nansum((values - self.centre_) ** 2, axis=0) / present)
-        self.scale_ = np.where(spread > 1e-12 * np.abs(self.centre_), spread, np.inf)
-        self._fit(self._standardised(values), labels, group_codes(groups))
+        self.standardiser_ = Standardiser.of(values)
+        self._fit(self.standardiser_(values), labels, None if groups is None else group_codes(groups))
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
@@ -44,7 +42,7 @@ class Estimator:
         if values.ndim != 2 or values.shape[1] != self.n_features_in_:
             raise ValueError(f"X has shape {values.shape}, but {self.n_features_in_} features were fitted.")
         blocks = np.array_split(values, len(values) // BLOCK_ROWS + 1)
-        return np.vstack([self._scores(self._standardised(block)) for block in blocks], dtype=float)
+        return np.vstack([self._scores(self.standardiser_(block)) for block in blocks], dtype=float)
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """(specimens, classes): probabilities, in the order of `classes_`."""
@@ -64,7 +62,7 @@ class Estimator:
 
     @property
     def n_features_in_(self) -> int:
-        return len(self.centre_)
+        return len(self.standardiser_.centre)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The settings, by name."""
@@ -87,27 +85,8 @@ class Estimator:
             input_tags=InputTags(allow_nan=True),
         )
 
-    def _standardised(self, values: np.ndarray) -> np.ndarray:
-        return np.nan_to_num((values - self.centre_) / self.scale_, copy=False)
-
     def _fit(self, X: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> None:
         raise NotImplementedError
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
         raise NotImplementedError
-
-
-def group_codes(groups: ArrayLike | None) -> np.ndarray | None:
-    """Number the groups from 0. A row without one is a group by itself."""
-    if groups is None:
-        return None
-    codes, distinct = pd.factorize(np.asarray(groups))
-    codes[codes < 0] = len(distinct) + np.arange((codes < 0).sum())
-    return codes
-
-
-def class_means(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """(classes, features): the mean row of each label code."""
-    sums = np.zeros((labels.max() + 1, X.shape[1]))
-    np.add.at(sums, labels, X)
-    return sums / np.maximum(np.bincount(labels), 1)[:, None]

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from morpho.identify.estimators.base import Estimator, class_means
+from morpho.identify.estimators.base import Estimator
+from morpho.identify.grouping import group_means
 
 # As in R's MASS::lda: a direction with less spread than this within classes is collinear.
 _COLLINEAR = 1e-4
@@ -21,7 +22,7 @@ class LinearDiscriminant(Estimator):
     """
 
     def _fit(self, X: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> None:
-        means = class_means(X, labels)
+        means = group_means(X, labels)
         residuals = X - means[labels]
         freedom = max(len(X) - len(means), 1)
         covariance = residuals.T @ residuals / freedom
@@ -50,10 +51,10 @@ class NaiveBayes(Estimator):
 
     def _fit(self, X: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> None:
         counts = np.bincount(labels)[:, None]
-        self.means_ = class_means(X, labels)
+        self.means_ = group_means(X, labels)
         squares = (X - self.means_[labels]) ** 2
         # One specimen's worth of the pooled variance gives a class of one a width.
-        variances = (class_means(squares, labels) * counts + squares.mean(axis=0)) / counts
+        variances = (group_means(squares, labels) * counts + squares.mean(axis=0)) / counts
         self.variances_ = np.maximum(variances, _LEAST_VARIANCE)
         self.log_priors_ = np.log(counts[:, 0] / len(X))
 

@@ -1,0 +1,143 @@
+"""Weighing the evidence into probabilities, for a specimen alone or among its tray-mates."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from morpho.identify.evidence import Evidence
+from morpho.identify.grouping import sum_of_mates
+from morpho.identify.minimising import fit_logistic, minimise
+from morpho.identify.probability import chance, softmax
+
+Weights = Mapping[str, float]
+Terms = Mapping[str, np.ndarray]
+
+# What the weights are before held-out trays say otherwise, and the most that they may become.
+ALONE: Weights = {"shared": 0.2, "own": 0.3, "classifier": 0.2, "prior": 0.5}
+ON_TRAY: Weights = {"on_tray": 0.2, "own": 0.3, "classifier": 0.2, "mix": 0.5, "company": 0.2}
+CLASSIFIER_ONLY: Weights = {"classifier": 1.0}
+_MOST = {"mix": 1.0, "company": 0.5, "prior": 1.0}
+_MOST_OTHERWISE = 5.0
+_HOLD = 5.0
+
+_ROUNDS = 6
+_OFFSET_ROUNDS = (1, 4)
+# A taxon that no tray-mate belongs to still has this many specimens' worth of chance, over all taxa.
+_NEWCOMERS = 2.0
+_ANY_COMPANY = 0.3
+_RULED_OUT = -1e4
+SHARP = 1.0
+_JUMBLES = 0.3
+_USUAL_TRUST = np.array([0.0, 1.0])
+_TRUST_HOLD = 0.01
+
+
+def weighed(terms: Terms, weights: Weights, allowed: np.ndarray | None = None) -> np.ndarray:
+    """(specimens, taxa): probabilities from a weighted sum of terms."""
+    return softmax(_total(terms, weights, allowed))
+
+
+def _total(terms: Terms, weights: Weights, allowed: np.ndarray | None) -> np.ndarray:
+    total = np.sum([weight * terms[name] for name, weight in weights.items() if name in terms], axis=0)
+    return total if allowed is None else total + _RULED_OUT * ~allowed
+
+
+def tray_terms(evidence: Evidence, alone: Weights, allowed: np.ndarray | None = None) -> Terms:
+    """The evidence, with terms for what each specimen's tray-mates show.
+
+    on_tray: the likelihood once the tray's offset is taken off.
+    mix: how many of the mates belong to each taxon.
+    company: how often each taxon shared a training tray with the mates' taxa.
+
+    Beliefs about all specimens are refined in turns, each time leaving the specimen itself out.
+    """
+    experts, trays = evidence.experts, evidence.trays
+    terms = dict(evidence.scores, on_tray=evidence.scores["shared"])
+    beliefs = weighed(terms, alone, allowed)
+    steady = _total(terms, {name: SHARP * alone.get(name, 0) for name in ("own", "classifier")}, allowed)
+    company = experts.company * (1 - np.eye(len(experts.taxa)))
+    for turn in range(_ROUNDS + 1):
+        if turn in _OFFSET_ROUNDS:
+            distances = experts.space.distances_on_tray(evidence.points, trays, beliefs)
+            terms["on_tray"] = experts.space.shared_scores(distances)
+        mates = np.maximum(sum_of_mates(beliefs, trays), 0)
+        mix = _NEWCOMERS * experts.prior + mates
+        if turn < _ROUNDS:
+            beliefs = softmax(steady + SHARP * alone["shared"] * terms["on_tray"] + np.log(mix))
+    usual = np.minimum(mates, 1) @ company + _ANY_COMPANY * experts.prior
+    usual /= usual.sum(axis=1, keepdims=True)
+    return terms | {
+        "mix": np.log(mix),
+        "company": np.log(_ANY_COMPANY * experts.prior + (1 - _ANY_COMPANY) * usual),
+    }
+
+
+def fit_weights(folds: Sequence[tuple[Terms, np.ndarray]], start: Weights) -> Weights:
+    """The weights with the best Brier score on held-out specimens, held gently to `start`.
+
+    Unlike the likelihood, that score cannot be bent by a few wrong labels.
+
+    folds: terms and the true column of each row, or -1 where its taxon was not trained on.
+    """
+    stacks = [
+        (np.stack([terms[name][truth >= 0] for name in start]), truth[truth >= 0]) for terms, truth in folds
+    ]
+    usual = np.array(list(start.values()))
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        value, slopes = _HOLD * ((weights - usual) ** 2).sum() / 2, _HOLD * (weights - usual)
+        for stack, truth in stacks:
+            chances = softmax(np.tensordot(weights, stack, 1))
+            errors = chances - (truth[:, None] == np.arange(chances.shape[1]))
+            value += (errors**2).sum()
+            pulls = chances * (errors - (chances * errors).sum(axis=1, keepdims=True))
+            slopes += 2 * np.tensordot(stack, pulls, 2)
+        return value, slopes
+
+    least = 0.01 if len(start) == 1 else 0
+    bounds = [(least, _MOST.get(name, _MOST_OTHERWISE)) for name in start]
+    return dict(zip(start, minimise(loss, usual, 50, bounds).tolist(), strict=True))
+
+
+def _sameness(chances: np.ndarray, trays: np.ndarray) -> np.ndarray:
+    """(trays, 2): the logarithm of the chance that two specimens of a tray are one taxon, and a constant."""
+    sizes = np.bincount(trays)
+    matches = np.bincount(trays, np.einsum("ij,ij->i", chances, sum_of_mates(chances, trays)))
+    return np.column_stack([np.log(matches / np.maximum(sizes * (sizes - 1), 1) + 0.01), np.ones(len(sizes))])
+
+
+def fit_trust(folds: Sequence[tuple[np.ndarray, np.ndarray]], seed: int) -> np.ndarray:
+    """Learn to tell real catches from jumbles of specimens, whose tray-mates mean nothing.
+
+    folds: probabilities of held-out specimens judged alone, and their trays.
+    """
+    random = np.random.default_rng(seed)
+    real = [_sameness(chances, trays) for chances, trays in folds]
+    jumbled = [_sameness(chances, random.permutation(trays)) for chances, trays in folds]
+    signs = np.vstack([*real, *jumbled])
+    is_real = np.arange(len(signs)) < len(signs) / 2
+    weights = np.where(is_real, 1, _JUMBLES)
+    return fit_logistic(signs, is_real, weights, _USUAL_TRUST, _TRUST_HOLD, [(0, 20), (-20, 40)])
+
+
+def trust(chances: np.ndarray, trays: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """(specimens, 1): how far each specimen's tray-mates are to be trusted."""
+    return (chance(_sameness(chances, trays) @ coefficients) * (np.bincount(trays) > 1))[trays, None]
+
+
+@dataclass(frozen=True)
+class Blend:
+    """The fitted weights. The last two are None where specimens are always judged alone."""
+
+    alone: Weights
+    on_tray: Weights | None = None
+    trust: np.ndarray | None = None
+
+    def chances(self, evidence: Evidence, allowed: np.ndarray | None = None, *, alone: bool) -> np.ndarray:
+        """(specimens, taxa): probabilities among the allowed taxa."""
+        single = _total(evidence.scores, self.alone, allowed)
+        if alone or self.on_tray is None or self.trust is None:
+            return softmax(single)
+        together = _total(tray_terms(evidence, self.alone, allowed), self.on_tray, allowed)
+        return softmax(single + trust(softmax(single), evidence.trays, self.trust) * (together - single))

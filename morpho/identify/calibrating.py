@@ -1,0 +1,160 @@
+"""Fitting a learner, and learning on held-out trays how far it can be trusted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from morpho.identify.blending import (
+    ALONE,
+    CLASSIFIER_ONLY,
+    ON_TRAY,
+    Blend,
+    Weights,
+    fit_trust,
+    fit_weights,
+    tray_terms,
+    weighed,
+)
+from morpho.identify.drift import Drift, misfits
+from morpho.identify.estimators import ALGORITHMS, Estimator
+from morpho.identify.estimators.network import Network
+from morpho.identify.evidence import Evidence, Experts, Specimens
+from morpho.identify.folds import assign_folds, holds_out_groups
+from morpho.identify.grouping import group_codes, group_means
+from morpho.identify.learner import Learner
+from morpho.identify.novelty import Fit, Novelty
+from morpho.identify.taxonomy import Taxonomy
+
+FOLDS = 5
+# More held-out rows than this would not change the calibration.
+_ENOUGH_HELD_OUT = 6000
+_HIDING_ROUNDS = 3
+# A network with less weight than this is not worth keeping.
+_LEAST_WEIGHT = 0.02
+
+
+@dataclass(frozen=True)
+class _Fold:
+    evidence: Evidence
+    labels: np.ndarray  # positions in the model's taxa
+
+    @property
+    def truth(self) -> np.ndarray:
+        """Each row's column among the fold's taxa, or -1 where the fold was not trained on it."""
+        hits = self.labels[:, None] == self.evidence.experts.taxa
+        return np.where(hits.any(axis=1), hits.argmax(axis=1), -1)
+
+
+def fit_learner(
+    views: Sequence[str],
+    specimens: Specimens,
+    labels: np.ndarray,
+    *,
+    algorithm: str,
+    responses: np.ndarray,
+    taxa: Sequence[str],
+    taxonomy: Taxonomy,
+    seed: int,
+) -> Learner:
+    """Fit one set of views. `labels` are positions in `taxa`."""
+    is_auto = algorithm == "auto"
+    template = Network(seed=seed) if is_auto else ALGORITHMS[algorithm](seed=seed)
+    experts = Experts.of(specimens, labels, template)
+    folds = _held_out(specimens, labels, template, seed)
+    blend = _blend(folds, seed) if is_auto else Blend(_weights_alone(folds, CLASSIFIER_ONLY))
+    if blend.on_tray and max(blend.alone["classifier"], blend.on_tray["classifier"]) < _LEAST_WEIGHT:
+        experts = replace(experts, classifier=None)
+
+    # Where nothing can be held out, the training rows themselves show what is usual.
+    checked = folds or [_Fold(Evidence(experts, specimens), labels)]
+    by_tray = [group_means(misfits(f.evidence, responses), f.evidence.trays) for f in checked]
+    alone = _trials(checked, blend, seed, alone=True)
+    best = _trials(checked, blend, seed, alone=False) if blend.on_tray else alone
+    unit = "trays" if holds_out_groups(labels, specimens.trays) else "specimens"
+    return Learner(
+        views,
+        experts,
+        blend,
+        alone.novelty,
+        best.novelty if blend.on_tray else None,
+        Drift.of(np.vstack(by_tray)),
+        _kinship(best.mistaken, taxa, taxonomy),
+        (best.accuracy, unit) if folds else None,
+    )
+
+
+def _held_out(specimens: Specimens, labels: np.ndarray, fitted: Estimator, seed: int) -> list[_Fold]:
+    numbers = assign_folds(labels, specimens.trays, FOLDS, seed)
+    folds: list[_Fold] = []
+    for number in np.unique(numbers):
+        held = numbers == number
+        if len(np.unique(labels[~held])) < 2 or not np.isin(labels[held], labels[~held]).any():
+            continue
+        experts = Experts.of(specimens.take(~held), labels[~held], replace(fitted, **fitted.tuned()))
+        folds.append(_Fold(Evidence(experts, specimens.take(held)), labels[held]))
+        if sum(len(fold.labels) for fold in folds) > _ENOUGH_HELD_OUT:
+            break
+    return folds
+
+
+def _weights_alone(folds: Sequence[_Fold], start: Weights) -> Weights:
+    return fit_weights([(fold.evidence.scores, fold.truth) for fold in folds], start)
+
+
+def _blend(folds: Sequence[_Fold], seed: int) -> Blend:
+    alone = _weights_alone(folds, ALONE)
+    if not folds:
+        return Blend(alone)
+    on_tray = fit_weights([(tray_terms(fold.evidence, alone), fold.truth) for fold in folds], ON_TRAY)
+    singles = [(weighed(fold.evidence.scores, alone), fold.evidence.trays) for fold in folds]
+    return Blend(alone, on_tray, fit_trust(singles, seed))
+
+
+@dataclass(frozen=True)
+class _Trials:
+    accuracy: float
+    novelty: Novelty
+    mistaken: np.ndarray  # (rows, 2): an untrained taxon, and what it was taken for
+
+
+def _trials(folds: Sequence[_Fold], blend: Blend, seed: int, *, alone: bool) -> _Trials:
+    """Classify each fold as it is, and again with one taxon of each tray hidden from the model."""
+    random = np.random.default_rng(seed)
+    trained, untrained, mistaken, right = [], [], [], []
+    for fold in folds:
+        evidence, truth, trays = fold.evidence, fold.truth, fold.evidence.trays
+        lots = group_codes(trays * (fold.labels.max() + 1) + fold.labels)
+        found = blend.chances(evidence, alone=alone)
+        trained.append((Fit.of(evidence, found, alone=alone), 1.0 * (truth >= 0)))
+        right.append(found.argmax(axis=1) == truth)
+        turn = random.permutation(lots.max() + 1)[lots]
+        for _ in range(_HIDING_ROUNDS):
+            order = np.lexsort((turn, trays))
+            hidden = truth[order[np.searchsorted(trays[order], trays)]]
+            found = blend.chances(evidence, np.arange(found.shape[1]) != hidden[:, None], alone=alone)
+            novel = truth == hidden
+            turn[novel] += lots.max() + 1
+            # Each lot counts once: the taxa that nobody has labelled are mostly the scarce ones.
+            weights = novel / np.bincount(lots)[lots]
+            untrained.append((Fit.of(evidence, found, alone=alone), weights))
+            mistaken.append(
+                np.column_stack([fold.labels, evidence.experts.taxa[found.argmax(axis=1)]])[novel]
+            )
+    usual = [
+        max(
+            float(np.median(np.concatenate([getattr(fit, name)[known > 0] for fit, known in trained]))), least
+        )
+        for name, least in (("own_distance", 1.0), ("distance", 1.0))
+    ]
+    return _Trials(np.concatenate(right).mean(), Novelty.of(trained, untrained, usual), np.vstack(mistaken))
+
+
+def _kinship(mistaken: np.ndarray, taxa: Sequence[str], taxonomy: Taxonomy) -> dict[str, float]:
+    """For each rank, how often a hidden taxon was taken for one of its own clade. Each taxon counts once."""
+    true, taken = mistaken.T
+    weights = 1 / np.bincount(true)[true]
+    return {
+        rank: float(weights @ taxonomy.same_clade(taxa, rank)[true, taken] / (weights.sum() + 1))
+        for rank in taxonomy.ranks
+    }

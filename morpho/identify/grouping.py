@@ -1,0 +1,39 @@
+"""Sums and means over groups of rows, such as trays or taxa. Groups are codes from 0."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+
+def group_codes(groups: ArrayLike) -> np.ndarray:
+    """Number the groups from 0. A row without one is a group by itself."""
+    codes, distinct = pd.factorize(np.asarray(groups))
+    codes[codes < 0] = len(distinct) + np.arange((codes < 0).sum())
+    return codes
+
+
+def group_sums(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """(groups, columns): the sum of each group's rows."""
+    width = values.shape[1]
+    slots = (groups[:, None] * width + np.arange(width)).ravel()
+    return np.bincount(slots, values.ravel()).reshape(-1, width)
+
+
+def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """(groups, columns): the mean of each group's rows."""
+    return group_sums(values, groups) / np.maximum(np.bincount(groups), 1)[:, None]
+
+
+def sum_of_mates(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """(rows, columns): for each row, the sum over the other rows of its group."""
+    return group_sums(values, groups)[groups] - values
+
+
+def batches(groups: np.ndarray, rows: int) -> Iterator[np.ndarray]:
+    """Positions of about so many rows at a time, never splitting a group."""
+    sizes = np.bincount(groups)
+    batch = ((np.cumsum(sizes) - sizes) // rows)[groups]
+    order = np.argsort(batch, kind="stable")
+    yield from np.split(order, np.flatnonzero(np.diff(batch[order])) + 1)
