@@ -9,6 +9,7 @@ Every third carabid and every third pitfall event is held out.
 
 import json
 import sys
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -16,17 +17,20 @@ from public_data import bycatch_outlines, carabid_parts
 from sklearn.neural_network import MLPClassifier
 
 from morpho.imaging.lobes import evidence, find_lobes
-from morpho.imaging.masks import as_mask, closed, filled, largest_piece, padded
-from morpho.imaging.particles import Particle
+from morpho.imaging.masks import SQUARE, as_mask, closed, filled, largest_piece, padded
+from morpho.imaging.particles import Particle, joined, particles_in
+from morpho.imaging.photo import frame_of
 from morpho.imaging.split import WEIGHTS, split_touching
 
-CLUMPS = {"carabids": 45_000, "by-catch": 45_000, "ovals": 8_000}
+CLUMPS = {"carabids": 45_000, "by-catch": 45_000, "ovals": 16_000}
 
 
 def oval(rng):
-    turn = np.linspace(0, 2 * np.pi, 90)
-    x, y = np.cos(turn), np.sin(turn) * (1 + rng.uniform(0, 0.5) * np.cos(turn)) / rng.uniform(1, 2.6)
+    """A seed, a bean or a pointed shell, with a smooth or a rough edge."""
+    turn = np.linspace(0, 2 * np.pi, 40)
+    x, y = np.cos(turn), np.sin(turn) * (1 + rng.uniform(0, 0.7) * np.cos(turn)) / rng.uniform(1, 2.6)
     points = np.column_stack([x, y + rng.uniform(0, 0.2) * x * x]) * 50 + 75
+    points += rng.normal(0, rng.uniform(0, 2.5), points.shape)
     return cv2.fillPoly(np.zeros((150, 150), np.uint8), [points.astype(np.int32)], 1)
 
 
@@ -70,7 +74,7 @@ def posed(mask, area, angle, rng):
 
 def clump(masks, count, rng):
     """A label image of `count` animals, each slid against those before it until it touches."""
-    area, angle = np.exp(rng.uniform(np.log(300), np.log(7000))), rng.uniform(0, 2 * np.pi)
+    area, angle = np.exp(rng.uniform(np.log(250), np.log(7000))), rng.uniform(0, 2 * np.pi)
     labels = None
     for label in range(1, count + 1):
         angle += rng.normal(0, 0.25) + np.pi * rng.integers(2) if rng.random() < 0.3 else rng.uniform(0, 7)
@@ -81,15 +85,22 @@ def clump(masks, count, rng):
         if labels is None:
             labels = mask.copy()
             continue
-        labels = padded(labels, max(mask.shape) + 1)
-        overlap = cv2.matchTemplate(np.float32(labels > 0), np.float32(mask), cv2.TM_CCORR)
+        labels = padded(labels, max(mask.shape) + 8)
+        # Some only come close, and are joined by a thread or by the shadow between them.
+        reach = rng.integers(1, 4) if rng.random() < 0.2 else 0
+        ground = cv2.dilate(as_mask(labels > 0), SQUARE, iterations=reach)
+        overlap = cv2.matchTemplate(np.float32(ground), np.float32(mask), cv2.TM_CCORR)
         wanted = 0.6 + rng.choice((0, 0.01, 0.04)) * rng.random() * min(mask.sum(), np.count_nonzero(labels))
         y, x = np.nonzero(overlap >= wanted)
         heading = rng.uniform(0, 2 * np.pi)
         along = ((x - x.mean()) + 1j * (y - y.mean())) * np.exp(-1j * heading)
         at = np.argmax(along.real - 3 * np.maximum(abs(along.imag) - 1, 0))
         labels[y[at] : y[at] + mask.shape[0], x[at] : x[at] + mask.shape[1]][mask > 0] = label
-        labels = Particle.cut_from(labels).mask
+        pieces = particles_in(as_mask(labels > 0))
+        whole = reduce(joined, pieces).placed_in(frame_of(labels))
+        if reach and rng.random() < 0.5:
+            whole = closed(whole, reach + 0.5)
+        labels = Particle.cut_from(np.where(labels > 0, labels, whole * np.uint8(label))).mask
     return labels
 
 

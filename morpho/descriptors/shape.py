@@ -2,7 +2,6 @@
 
 import math
 
-import cv2
 import numpy as np
 
 from morpho.imaging.particles import Particle
@@ -60,7 +59,7 @@ def shape_descriptors(particle: Particle) -> dict[str, float]:
         "circularity": min(1.0, 4 * math.pi * particle.area / around**2),
         "aspect_ratio": major / minor,
         "roundness": minor / major,
-        "solidity": particle.area / cv2.contourArea(particle.hull),
+        "solidity": particle.solidity,
         "major": major,
         "minor": minor,
         "angle": angle,

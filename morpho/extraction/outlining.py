@@ -8,20 +8,21 @@ import numpy as np
 from morpho.extraction.scene import Scene
 from morpho.extraction.settings import Settings
 from morpho.imaging.appearance import Appearance
-from morpho.imaging.clutter import SHORTEST, reject_small, reject_things, share_on_border
+from morpho.imaging.clutter import reject_things, share_on_border
+from morpho.imaging.dust import SHORTEST, reject_small
 from morpho.imaging.masks import SQUARE, filled
 from morpho.imaging.neighbours import rejoined
 from morpho.imaging.order import reading_order
 from morpho.imaging.particles import Particle, particles_in
 from morpho.imaging.segment import find_objects
 from morpho.imaging.single import main_specimen
-from morpho.imaging.split import split_touching
+from morpho.imaging.split import TrayMates, split_touching
 from morpho.imaging.threshold import Threshold, read_mask
 
 ROI_SUFFIXES = (".zip", ".roi")
 # An edge is blurred when it is this many pixels wide, and also wide for the specimen or for the tray.
-_BLURRED_PIXELS = 4.0
-_BLURRED_SHARE = 0.045
+_BLURRED_PIXELS = 5.0
+_BLURRED_SHARE = 0.1
 _BLURRED_RATIO = 2.2
 _LEAST_HOST = 100  # pixels of area that an animal needs to have pieces
 
@@ -37,6 +38,9 @@ def _sized(scene: Scene, particles: list[Particle], px_per_mm: float | None, set
 
 
 def _automatic(scene: Scene, px_per_mm: float | None, settings: Settings) -> list[Particle]:
+    def contrast(part: Particle) -> float:
+        return float(np.abs(_looks(scene, [part])[0].darkness).max())
+
     photo = scene.photo
     searched = scene.searched(photo.reduction)
     found = find_objects(photo, scene.background, searched)
@@ -46,13 +50,14 @@ def _automatic(scene: Scene, px_per_mm: float | None, settings: Settings) -> lis
     found = rejoined(found, _LEAST_HOST)
     shaped = [particle for particle in found if max(particle.box.size) >= SHORTEST]
     borders = [share_on_border(particle, inside, photo.reduction) for particle in shaped]
-    reject_things(_looks(scene, shaped), max(scene.region.size), borders)
+    reject_things(_looks(scene, shaped), max(scene.region.size), px_per_mm, borders)
     _sized(scene, found, px_per_mm, settings)
     kept, rejected = [p for p in found if not p.rejected], [p for p in found if p.rejected]
     if settings.single:
         return main_specimen(kept)
     if settings.split:
-        kept = [animal for particle in kept for animal in split_touching(particle)]
+        mates = TrayMates.of(kept)
+        kept = [animal for particle in kept for animal in split_touching(particle, mates, contrast)]
     widths = [seen.edge_width for seen in _looks(scene, kept)]
     usual = np.median(widths) if kept else 0
     for particle, width in zip(kept, widths, strict=True):

@@ -27,7 +27,7 @@ def _read(path: Path) -> pd.DataFrame:
     from morpho.tables.schema import is_numeric
 
     rows = read_table(path, numeric=lambda column: column in _NUMBERS or is_numeric(column), aliases={}).rows
-    return rows.reset_index(drop=True).astype({"number": int} if "number" in rows else {})
+    return rows.reset_index(drop=True).astype({"number": int} if "number" in rows else {}).copy()
 
 
 @dataclass(frozen=True)

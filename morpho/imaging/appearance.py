@@ -12,6 +12,32 @@ from morpho.imaging.particles import Particle
 from morpho.imaging.photo import Photo
 
 _EDGE_SAMPLES = 150
+_FORM_LENGTH = 90
+
+
+@dataclass(frozen=True)
+class Form:
+    """A particle's shape as seen at `_FORM_LENGTH` pixels, where a ragged edge no longer counts.
+
+    thickness: the diameter of the largest circle that fits inside, in the photo's pixels.
+    slenderness: how many times longer than thick it would be if it were straightened.
+    is_stroke: whether it is a line of even width, as a letter or a hair is and an animal with legs is not.
+    """
+
+    thickness: float
+    slenderness: float
+    is_stroke: bool
+
+
+def form_of(particle: Particle) -> Form:
+    # Never so small that a thin line is lost.
+    factor = min(max(_FORM_LENGTH / particle.length, 3 * particle.length / particle.area), 1)
+    small, _ = working_copy(particle.mask, factor, margin=1)
+    area, thickness = cv2.countNonZero(small), max(2 * float(depth_in(small).max()) - 1, 1)
+    outlines, _ = cv2.findContours(small, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    mean_width = 2 * area / (sum(cv2.arcLength(outline, True) for outline in outlines) + 4)
+    slenderness = area / thickness**2
+    return Form(thickness / factor, slenderness, slenderness >= 2.8 and thickness <= 1.75 * mean_width + 0.7)
 
 
 @dataclass
@@ -23,26 +49,8 @@ class Appearance:
     background: Background
 
     @cached_property
-    def thickness(self) -> float:
-        """The diameter of the largest circle that fits inside."""
-        factor = min(np.sqrt(5000 / self.particle.area), 1)
-        small, _ = working_copy(self.particle.mask, factor, margin=1)
-        return max(2 * float(depth_in(small).max()) - 1, 1) / factor
-
-    @cached_property
-    def slenderness(self) -> float:
-        """How many times longer than thick it would be if it were straightened."""
-        return self.particle.area / self.thickness**2
-
-    @cached_property
-    def is_stroke(self) -> bool:
-        """Whether it is a line of even width, as a letter or a hair is and an animal with legs is not."""
-        around = 0.8 * cv2.arcLength(self.particle.outline, True)
-        return self.slenderness >= 2.8 and self.thickness <= 1.9 * (2 * self.particle.area / around) + 1
-
-    @cached_property
-    def solidity(self) -> float:
-        return self.particle.area / cv2.contourArea(self.particle.hull)
+    def form(self) -> Form:
+        return form_of(self.particle)
 
     @cached_property
     def _levels(self) -> tuple[np.ndarray, np.ndarray]:
@@ -65,6 +73,11 @@ class Appearance:
         return bool(self.darkness[2] - self.darkness[0] > 0.04 + 0.1 * np.abs(self.darkness).max())
 
     @cached_property
+    def is_grey(self) -> bool:
+        """Whether it is no more than a shade of the tray's own colour."""
+        return bool(np.ptp(self.darkness) < 0.04 + 0.1 * np.abs(self.darkness).max())
+
+    @cached_property
     def edge_width(self) -> float:
         """Over how many pixels its sharper edges pass from tray to object."""
         box = self.particle.box.grown(2, self.photo.frame)
@@ -83,3 +96,8 @@ class Appearance:
         slopes = np.sort(np.hypot(right - left, down - up)) / 2
         own, tray = self._levels
         return float(abs((tray - own).mean()) / max(slopes[3 * len(slopes) // 4], 0.1))
+
+
+def standing(objects: list[Appearance]) -> list[Appearance]:
+    """Those not rejected so far."""
+    return [seen for seen in objects if not seen.particle.rejected]

@@ -14,6 +14,9 @@ _SMOOTH = 0.045
 _LEAST_SURFACE = 0.02  # of the frame
 # Specimens are darker than a tray this bright. On a darker one they may be lighter too.
 LIGHT_TRAY = 150
+# Contrasts on 0-255.
+SHADOW = 85  # a shadow stays below this
+_PLAIN = 25  # and bare tray below this
 DIM = 90  # below this level, noise and not brightness sets what counts as a difference
 
 
@@ -75,7 +78,7 @@ def spread(picture: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 def _surfaces(thumbnail: np.ndarray, allowed: np.ndarray) -> list[np.ndarray]:
     """Masks of the large stretches of smooth colour."""
-    soft = cv2.blur(thumbnail, (3, 3))
+    soft = cv2.blur(cv2.medianBlur(thumbnail, 3), (3, 3))  # grit does not make a tray rough
     change = cv2.morphologyEx(soft, cv2.MORPH_GRADIENT, SQUARE)
     red, green, blue = cv2.split(cv2.divide(change, cv2.max(soft, (DIM,) * 3), scale=255))  # type: ignore[call-overload]
     roughness = cv2.max(cv2.max(red, green), blue)
@@ -134,11 +137,9 @@ def find_background(photo: Photo, allowed: np.ndarray) -> Background:
         usual = np.median(thumbnail[allowed > 0] if allowed.any() else thumbnail[0], axis=0)
         distance = np.abs(thumbnail - usual).max(axis=2)
         bare = as_mask(distance <= np.percentile(distance, 40))
-    is_light = _is_light(thumbnail, bare, region)
-    # A pale animal can fade into the tray with no edge. It stands out from a wider view.
-    wide = _wide_view(thumbnail, bare)
-    plain = bare & ~cv2.dilate(as_mask(contrast(thumbnail, wide, is_light)[0] > 30), disc(2))
-    bare = plain if plain.any() else bare
+    inside = cv2.fillPoly(np.zeros_like(bare), [region.astype(np.int32)], (1,)) & allowed
+    is_light = _is_light(thumbnail, bare, inside)
+    bare = _revised(thumbnail, bare, inside, is_light)
     return Background(cv2.convertScaleAbs(spread(thumbnail, bare)), bare, region * step, step, is_light)
 
 
@@ -154,7 +155,7 @@ def border_background(photo: Photo) -> Background:
     rank = grey[border] if is_light else ~grey[border]
     plain = np.full_like(thumbnail, np.median(thumbnail[border][rank >= np.percentile(rank, 60)], axis=0))
     difference = contrast(thumbnail, plain, is_light)[0]
-    bare = as_mask(difference <= max(25, difference.min()))
+    bare = as_mask(difference <= max(_PLAIN, difference.min()))
     if bare.mean() > 0.8:  # with room around the specimen, follow uneven light
         plain = cv2.convertScaleAbs(spread(thumbnail, bare))
     width, height = photo.frame.size
@@ -163,18 +164,28 @@ def border_background(photo: Photo) -> Background:
     )
 
 
-def _wide_view(thumbnail: np.ndarray, bare: np.ndarray) -> np.ndarray:
-    rough = cv2.convertScaleAbs(spread(thumbnail[::4, ::4], bare[::4, ::4]))
-    return cv2.resize(cv2.medianBlur(rough, 15), thumbnail.shape[1::-1])
+def _revised(thumbnail: np.ndarray, bare: np.ndarray, inside: np.ndarray, is_light: bool) -> np.ndarray:
+    """The bare tray, judged again against the commonest colour over a wide neighbourhood.
+
+    That adds a shaded or gritty stretch that the smooth surface did not reach, and removes a pale
+    animal that fades into the tray with no edge.
+    """
+    coarse, known = np.ascontiguousarray(thumbnail[::4, ::4]), bare[::4, ::4]
+    difference, hue = contrast(coarse, cv2.convertScaleAbs(spread(coarse, known)), is_light)
+    shaded = as_mask((difference < SHADOW) & (hue < _PLAIN)) & inside[::4, ::4]
+    wide = cv2.medianBlur(cv2.convertScaleAbs(spread(coarse, known | shaded)), 15)
+    wide = cv2.resize(wide, thumbnail.shape[1::-1])
+    apart = as_mask(contrast(thumbnail, wide, is_light)[0] > _PLAIN)
+    plain = (bare | inside) & (1 - cv2.dilate(apart, SQUARE))
+    return plain if plain.any() else bare
 
 
-def _is_light(thumbnail: np.ndarray, bare: np.ndarray, region: np.ndarray) -> bool:
+def _is_light(thumbnail: np.ndarray, bare: np.ndarray, inside: np.ndarray) -> bool:
     """Whether specimens are darker than the tray. A white tray in a dim photo counts as light."""
     grey = cv2.cvtColor(thumbnail, cv2.COLOR_RGB2GRAY)
     level = cv2.mean(grey, bare)[0]
     if level >= LIGHT_TRAY:
         return True
-    inside = cv2.fillPoly(np.zeros_like(bare), [region.astype(np.int32)], (1,))
     on_tray = grey[inside > bare]
     darker, lighter = (on_tray < level - 40).sum(), (on_tray > level + 40).sum()
     return bool(level >= DIM and darker > 10 * lighter)

@@ -3,20 +3,21 @@
 import cv2
 import numpy as np
 
-from morpho.imaging.appearance import Appearance
+from morpho.imaging.appearance import Appearance, standing
 from morpho.imaging.lettering import lettered_areas
 from morpho.imaging.masks import filled
 from morpho.imaging.particles import Particle
+from morpho.imaging.photo import Box
+from morpho.imaging.squares import flat_squares
 
-SHORTEST = 6  # pixels; nothing shorter has a shape
 # Sizes as shares of the photo's longer side.
-_SPECK = 0.002
-_GRIT = 0.008
-_CRUMB = 0.016
 _TALLEST_LETTER = 0.12
-_THICKEST_FIBRE = 0.003
+_THICKEST_FIBRE = 0.004
 _FURNITURE = 0.25
-_NEVER_DUST_MM = 2.0
+_THICKEST_FIBRE_MM = 0.3
+# Mean contrasts of grey objects.
+_DARKEST_SHADOW = 75
+_FAINTEST_ANIMAL = 35
 
 
 def share_on_border(particle: Particle, inside: np.ndarray, reduction: int) -> float:
@@ -44,86 +45,65 @@ def _has_straight_side(particle: Particle) -> bool:
     return bool(np.hypot(*(corners - np.roll(corners, 1, axis=0)).T).max() > 0.7 * particle.length)
 
 
+def _patch_size(seen: Appearance) -> float | None:
+    """The side of the flat squares on an object that is a colour card of some other make."""
+    particle, step = seen.particle, seen.photo.reduction
+    width, height = cv2.minAreaRect(particle.hull)[1]
+    if min(width, height) < 20 * step or cv2.contourArea(particle.hull) < 0.78 * width * height:
+        return None
+    squares = flat_squares(seen.photo.preview[Box(*(side // step for side in particle.box)).slices], 30)
+    # Squares repeat every quarter turn, so parallel ones agree in four times their angle.
+    turns, side = np.exp(4j * squares[:, 3]), np.median(squares[:, 2]) if len(squares) else 1
+    alike = (np.abs(np.angle(turns * turns.sum().conj())) < 0.5) & (np.abs(squares[:, 2] / side - 1) < 0.25)
+    return float(side * step) if alike.sum() >= 4 and alike.sum() * (side * step) ** 2 > 0.15 * particle.area else None
+
+
 def _reason(seen: Appearance, side: int, border: float) -> str | None:
     particle = seen.particle
     is_long = particle.length > _FURNITURE * side
-    if border > 0.33 or (border > 0.15 and seen.slenderness > 6):
+    if border > 0.33 or (border > 0.1 and (particle.contrast < _DARKEST_SHADOW or seen.form.slenderness > 8)):
         return "rim"
-    if is_long and seen.slenderness > 30 and (seen.is_stroke or seen.solidity < 0.12):
+    if is_long and seen.form.slenderness > 30 and (seen.form.is_stroke or particle.solidity < 0.12):
         return "rim"
     if _is_rectangle(particle) or (is_long and _has_straight_side(particle)):
         width, height = sorted(cv2.minAreaRect(particle.hull)[1])
         return "ruler" if height > 4 * width else "card"
-    if particle.contrast < 75 and not seen.is_brown:
-        if seen.edge_width > max(0.25 * seen.thickness, 4) or particle.contrast < 35:
-            return "shadow"
+    if particle.contrast < _DARKEST_SHADOW and seen.is_grey:
+        soft = seen.edge_width > max(0.25 * seen.form.thickness, 4)
+        return "shadow" if soft or particle.contrast < _FAINTEST_ANIMAL else None
     return None
 
 
-def _dust(objects: list[Appearance], side: int, px_per_mm: float | None) -> list[Appearance]:
-    """The objects that are specks beside the specimens.
-
-    Grit gets commoner the smaller it is. Small animals instead cluster around a size of their own,
-    and are kept even beside much larger ones.
-    """
-    areas = np.array([seen.particle.area for seen in objects])
-    lengths = np.array([seen.particle.length for seen in objects])
-    large = lengths >= _CRUMB * side
-    by_size = np.sort(areas)
-    typical = (
-        np.median(areas[large])
-        if large.sum() >= 3
-        else by_size[np.searchsorted(by_size.cumsum(), areas.sum() / 2)]
-    )
-    small = ((lengths < _GRIT * side) & (areas < typical / 5)) | (~large & (areas < typical / 14))
-    small |= (lengths < 2 * _CRUMB * side) & (areas < typical / 60)
-    if small.sum() >= 8:
-        low, middle, high = np.percentile(lengths[small], (20, 50, 80))
-        if low >= 1.5 * SHORTEST and high < 1.8 * low:
-            small &= lengths < middle / 2
-    elif not large.any():
-        small |= lengths < _SPECK * side
-    if px_per_mm:
-        small &= lengths < _NEVER_DUST_MM * px_per_mm
-    return [seen for seen, is_dust in zip(objects, small, strict=True) if is_dust]
+def _is_fibre(seen: Appearance, thickest: float) -> bool:
+    if seen.particle.area > 3 * thickest * seen.particle.length or seen.particle.length < 5 * thickest:
+        return False
+    return seen.form.slenderness > 8 and seen.form.is_stroke and seen.form.thickness < thickest
 
 
-def _standing(objects: list[Appearance]) -> list[Appearance]:
-    return [seen for seen in objects if not seen.particle.rejected]
-
-
-def reject_things(objects: list[Appearance], side: int, borders: list[float]) -> None:
-    """Mark rims, cards, rulers, labels and shadows. `borders` holds each `share_on_border`."""
+def reject_things(objects: list[Appearance], side: int, px_per_mm: float | None, borders: list[float]) -> None:
+    """Mark rims, cards, rulers, labels, shadows and fibres. `borders` holds each `share_on_border`."""
+    areas = []
     for seen, border in zip(objects, borders, strict=True):
-        seen.particle.rejected = _reason(seen, side, border)
-    areas = lettered_areas(_standing(objects), _TALLEST_LETTER * side)
-    for seen in objects:
-        if seen.particle.rejected in ("card", "ruler"):
-            areas.append((seen.particle.rejected, seen.particle.hull, np.inf))
-    for reason, corners, height in areas:
-        for seen in _standing(objects):
-            inside = cv2.pointPolygonTest(corners, seen.particle.centre.tolist(), False) >= 0
-            if inside and not seen.is_brown and seen.thickness < 0.6 * height:
+        particle = seen.particle
+        particle.rejected = particle.rejected or _reason(seen, side, border)
+        if particle.rejected in ("card", "ruler"):
+            areas.append((particle.rejected, particle.hull, np.inf))
+        elif not particle.rejected and (patch := _patch_size(seen)):
+            particle.rejected = "card"
+            centre, sides, angle = cv2.minAreaRect(particle.hull)
+            around = cv2.boxPoints((centre, (sides[0] + 4 * patch, sides[1] + 4 * patch), angle))
+            for other in standing(objects):
+                if other.particle.length < 2.5 * patch and _lies_in(other.particle, around):
+                    other.particle.rejected = "card"
+    for reason, corners, height in areas + lettered_areas(standing(objects), _TALLEST_LETTER * side):
+        for seen in standing(objects):
+            if _lies_in(seen.particle, corners) and not seen.is_brown and seen.form.thickness < 0.45 * height:
                 seen.particle.rejected = reason
-    for seen in _standing(objects):
-        if (
-            seen.particle.area < _THICKEST_FIBRE * side * seen.particle.length * 2
-            and seen.slenderness > 10
-            and seen.is_stroke
-            and seen.thickness < _THICKEST_FIBRE * side
-        ):
+    thickest = _THICKEST_FIBRE_MM * px_per_mm if px_per_mm else min(_THICKEST_FIBRE * side, 8)
+    for seen in standing(objects):
+        if _is_fibre(seen, thickest):
             seen.particle.rejected = "fibre"
 
 
-def reject_small(
-    objects: list[Appearance], side: int, px_per_mm: float | None, min_length: float | None
-) -> None:
-    """Mark what is under `min_length` pixels long or, without that, what looks like dust."""
-    for seen in _standing(objects):
-        if min_length is None and max(seen.particle.box.size) < SHORTEST:
-            seen.particle.rejected = "dust"
-        elif min_length is not None and seen.particle.length < min_length:
-            seen.particle.rejected = "too short"
-    if min_length is None and (standing := _standing(objects)):
-        for seen in _dust(standing, side, px_per_mm):
-            seen.particle.rejected = "dust"
+def _lies_in(particle: Particle, polygon: np.ndarray) -> bool:
+    return cv2.pointPolygonTest(polygon, particle.centre.tolist(), False) >= 0

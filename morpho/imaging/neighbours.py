@@ -3,11 +3,11 @@
 import numpy as np
 
 from morpho.imaging.particles import Particle, gap_between, joined
-from morpho.imaging.split import best_division
+from morpho.imaging.split import WING_CONTRAST, best_division
 
 _LIMB_SHARE = 0.12  # of an animal's area; a smaller piece is at most a limb
 # Gaps as shares of the square root of the larger piece's area.
-_LIMB_GAP = 0.025
+_LIMB_GAP = 0.05
 _JOINT_GAP = 0.1
 _SURELY_ONE = 0.1
 
@@ -30,7 +30,7 @@ def boxes_near(boxes: np.ndarray, particle: Particle, gap: float) -> list[int]:
 
 
 def rejoined(particles: list[Particle], least_area: float) -> list[Particle]:
-    """Put back the legs and body halves that a pale joint has parted from an animal of `least_area` or more."""
+    """Put back the limbs and body halves that a pale joint has parted from an animal of `least_area`."""
     pieces = sorted(particles, key=lambda particle: -particle.area)
     boxes, taken, wholes = boxes_of(pieces), set(), []
     for index, whole in enumerate(pieces):
@@ -48,7 +48,8 @@ def rejoined(particles: list[Particle], least_area: float) -> list[Particle]:
                 if gap_between(whole, piece)[0] > (2 + _LIMB_GAP * size if is_limb else _JOINT_GAP * size):
                     continue
                 both = joined(whole, piece)
-                if piece.area < 0.02 * whole.area or best_division(both)[0] < _SURELY_ONE:
+                is_wing = piece.area < whole.area / 2 and piece.contrast < WING_CONTRAST * whole.contrast
+                if is_wing or piece.area < 0.02 * whole.area or best_division(both)[0] < _SURELY_ONE:
                     whole, growing = both, True
                     taken.add(other)
                 else:

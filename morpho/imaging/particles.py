@@ -57,6 +57,10 @@ class Particle:
         return cv2.convexHull(self.outline, clockwise=True)[:, 0]
 
     @cached_property
+    def solidity(self) -> float:
+        return self.area / cv2.contourArea(self.hull)
+
+    @cached_property
     def length(self) -> float:
         """The diameter of the smallest circle around it: close to the Feret diameter, and quicker."""
         return 2 * cv2.minEnclosingCircle(self.hull)[1]
@@ -65,6 +69,11 @@ class Particle:
     def depth(self) -> np.ndarray:
         """Each of its pixels' distance to the background."""
         return depth_in(padded(self.mask, 1))[1:-1, 1:-1]
+
+    def holds(self, other: "Particle") -> bool:
+        """Whether the other's first pixel is one of its own."""
+        x, y = other.box.left + int(other.mask[0].argmax()) - self.box.left, other.box.top - self.box.top
+        return 0 <= x < self.box.size[0] and 0 <= y < self.box.size[1] and bool(self.mask[y, x])
 
     def placed_in(self, box: Box) -> np.ndarray:
         """Its mask within a larger box."""

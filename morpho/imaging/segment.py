@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from morpho.imaging.background import DIM, Background, contrast
+from morpho.imaging.background import DIM, SHADOW, Background, contrast
+from morpho.imaging.colourspace import to_linear, to_srgb
 from morpho.imaging.masks import SQUARE, as_mask, filled
 from morpho.imaging.particles import Particle, particles_in
 from morpho.imaging.photo import Box, Photo
@@ -11,36 +12,46 @@ from morpho.imaging.photo import Box, Photo
 _LEAST_BARE = 10_000  # thumbnail pixels
 # Contrasts on 0-255.
 _FAINTEST = 20  # nothing below this is an object, however clean the photo
-_SHADOW = 85  # a shadow stays below this
 _TINT = 0.9  # of the noise floor, above which a change of hue is real
-_PEAK_SHARE = 0.38  # of its own peak, down to which a pale object is followed
+_SOLID = 100  # above even the shadow right beside a body
+_PEAK_SHARE = 0.45  # of its own peak, down to which a pale object is followed
+# The contrast of a half-covered pixel, by that of a covered one, on a light and on a dark tray.
+# Light mixes linearly, so it is not half.
+_LEVELS = np.arange(256)
+_HALF_COVERED = {
+    True: (255 - to_srgb((1 + to_linear(255 - _LEVELS)) / 2)).astype(np.uint8),
+    False: (0.6 * _LEVELS).astype(np.uint8),
+}
 
 
 def _noise_floor(differences: np.ndarray) -> int:
     """The contrast that bare tray does not reach, from a sample of its contrasts."""
     usual, high = np.percentile(differences, (50, 90))
-    return int(np.clip(high + 3 * (high - usual), _FAINTEST, _SHADOW))
+    return int(np.clip(high + 3 * (high - usual), _FAINTEST, SHADOW))
 
 
 def _square(radius: int) -> np.ndarray:
     return np.ones((2 * radius + 1,) * 2, np.uint8)
 
 
-def outline_mask(difference: np.ndarray, hue: np.ndarray, peak: float, floor: int, reach: int) -> np.ndarray:
-    """Threshold the contrast around one object whose strongest contrast is `peak`.
+def _outline_mask(pixels: np.ndarray, tray: np.ndarray, is_light: bool, level: float, floor: int, reach: int) -> tuple[np.ndarray, np.ndarray]:
+    """The mask and the contrast of whatever lies above `level`.
 
-    An edge lies where contrast is half of its greatest within `reach` pixels, which is unbiased
-    under blur and follows a pale leg as well as a black body. What is too faint to tell from a
-    shadow counts only where it is a narrow ridge, as an antenna is, or tinted, as a wing is.
+    An edge lies where a pixel is half covered by the strongest colour within `reach` pixels, which
+    holds under blur and follows a pale leg as well as a black body. What is too faint to tell from
+    a shadow counts only where it is a narrow ridge, as an antenna is, or tinted, as a wing is.
     """
-    level = max(min(_PEAK_SHARE * peak, _SHADOW), floor)
-    half = cv2.convertScaleAbs(cv2.dilate(difference, _square(reach)), alpha=0.5)
-    ridge = cv2.morphologyEx(difference, cv2.MORPH_TOPHAT, _square(reach + 1))
-    tinted = (hue > floor * _TINT) & (hue > difference // 3)
-    return as_mask((difference > half) & ((difference > level) | (ridge > max(level / 2.5, floor)) | tinted))
+    difference, hue = contrast(pixels, tray, is_light)
+    highest, lowest = cv2.dilate(difference, _square(reach)), cv2.erode(difference, _square(reach + 1))
+    shade = cv2.min(lowest, highest // 3)  # the shadow in which the edge lies
+    covered = cv2.subtract(difference, shade) > cv2.LUT(highest - shade, _HALF_COVERED[is_light])
+    strong = cv2.dilate(difference, SQUARE) > level
+    ridge = difference - cv2.dilate(lowest, _square(reach + 1)) > int(max(level / 3, floor))
+    tinted = (hue > int(floor * _TINT)) & (hue > difference // 4)
+    return as_mask(covered & (strong | ridge | tinted)), difference
 
 
-def without_glints(particle: Particle, pixels: np.ndarray, tray: np.ndarray, is_light: bool) -> Particle:
+def _without_glints(particle: Particle, pixels: np.ndarray, tray: np.ndarray, is_light: bool) -> Particle:
     """Fill the holes that are highlights or markings, and leave those through which the tray shows.
 
     `pixels` and `tray` cover the particle's box.
@@ -85,14 +96,15 @@ def _refined(photo: Photo, background: Background, blob: Particle, peak: float, 
     box = Box(*(side * step for side in blob.box))
     within = cv2.resize(blob.mask, box.size, interpolation=cv2.INTER_NEAREST)
     pixels, tray = photo.crop(box), background.under(box)
-    difference, hue = contrast(pixels, tray, background.is_light)
+    level = int(max(min(_PEAK_SHARE * peak, _SOLID), floor))
+    mask, difference = _outline_mask(pixels, tray, background.is_light, level, floor, reach=2 + step // 2)
     found = []
-    for piece in particles_in(outline_mask(difference, hue, peak, floor, reach=2 + step // 2) & within):
+    for piece in particles_in(mask & within):
         window = piece.box.slices
         strength = cv2.minMaxLoc(difference[window], piece.mask)[1]
         if piece.area >= 4 and strength >= 1.5 * floor:
             usual = cv2.mean(difference[window], piece.mask)[0]
-            piece = without_glints(piece, pixels[window], tray[window], background.is_light)
+            piece = _without_glints(piece, pixels[window], tray[window], background.is_light)
             place = piece.box.moved(box.left, box.top)
             found.append(Particle(place, piece.mask, contrast=usual))
     return found

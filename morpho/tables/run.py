@@ -95,6 +95,10 @@ class RunFolder:
             self._note(filled_by=command)
             yield
 
+    def hand_to(self, command: str) -> None:
+        """Make another command the only one that may fill the folder."""
+        self._note(filled_by=command)
+
     @contextmanager
     def replacing_specimens(self) -> Iterator[Path]:
         """Yield the path of specimens.csv, first keeping a copy if a person has changed it."""
