@@ -1,0 +1,70 @@
+"""morpho evaluate"""
+
+from typing import Any
+
+import click
+
+from morpho.cli.options import out_option
+
+
+@click.command()
+@click.argument("table", required=False)
+@click.option("--labels", metavar="TABLE", help="specimen_id and taxon.  [default: the run's labels.csv]")
+@click.option("--taxonomy", metavar="TABLE", help="Higher ranks of each taxon: genus, tribe, family, ...")
+@click.option(
+    "--protocol",
+    type=click.Choice(["trays", "paper"], case_sensitive=False),
+    default="trays",
+    show_default=True,
+    help="Hold out whole trays, or split at random as Blair et al. (2020) did.",
+)
+@click.option(
+    "--algorithm",
+    metavar="A,B",
+    help="Of auto, lda, knn, nb, rf and mlp. The first is compared with the rest.  "
+    "[default: auto,lda; the paper's five for its protocol]",
+)
+@click.option(
+    "--features", metavar="A,B", help="full, paper or both.  [default: full; paper for its protocol]"
+)
+@click.option(
+    "--covariates", default="", metavar="A,B", help="Other columns to learn from, tried on and off."
+)
+@click.option(
+    "--min-specimens",
+    type=int,
+    metavar="N",
+    help="Set aside taxa with fewer than N, and test them as strangers.  [default: 1; 31 for the paper]",
+)
+@click.option("--group", default="tray", show_default=True, metavar="COLUMN", help="What to hold out whole.")
+@click.option("--individual", metavar="COLUMN", help="The same on all frames of one specimen.")
+@click.option("--folds", default=5, show_default=True, metavar="N", help="How many folds of groups.")
+@click.option("--repeats", type=int, metavar="N", help="Split anew N times.  [default: 1; 10 for the paper]")
+@click.option("--test", metavar="TABLE", help="Train on all of TABLE, and test on this other data set.")
+@click.option("--test-labels", metavar="TABLE", help="Names for --test, if it has no taxon column.")
+@click.option(
+    "--model", multiple=True, metavar="FILE", help="Test a saved model on TABLE. Repeat to compare."
+)
+@click.option("--label-map", metavar="TABLE", help="Columns 'from' and 'to': names to score as the same.")
+@click.option("--pool", metavar="TABLE", help="The taxa known from each site.  [default: each site's labels]")
+@click.option("--confidence", default=0.95, show_default=True, help="How sure an identification must be.")
+@click.option("--independent", is_flag=True, help="Judge each specimen without regard to its tray-mates.")
+@click.option("--learning-curve", is_flag=True, help="Also train on fewer specimens.")
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="For the random choices.")
+@click.option("--jobs", type=int, metavar="N", help="How many processes to use.  [default: one per core]")
+@out_option
+def evaluate(**options: Any) -> None:
+    """Measure how well specimens on new trays will be named.
+
+    TABLE holds named specimens, as for 'morpho train'. Writes evaluation.html and metrics.csv.
+
+    \b
+    Examples:
+      morpho evaluate
+      morpho evaluate --group site --learning-curve
+      morpho evaluate survey.csv --protocol paper
+      morpho evaluate 2023.csv --test 2024.csv
+    """
+    from morpho.evaluation import run
+
+    run.evaluate(**options)

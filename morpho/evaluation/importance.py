@@ -1,0 +1,65 @@
+"""Which descriptors a model leans on: how many answers are spoilt when they are shuffled."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from morpho.evaluation.data import Data
+from morpho.evaluation.recipes import Recipe
+from morpho.identify.features import Features
+from morpho.tables.schema import split_view
+
+JOINER = " + "
+_RELATED = 0.6  # the mean correlation, of either sign, that puts descriptors in one set
+_MOST_SETS = 40
+_SAMPLED_ROWS = 2000
+
+
+def related_columns(data: Data, recipe: Recipe) -> dict[str, list[str]]:
+    """Sets of columns to shuffle, by name: correlated descriptors, each view, and each covariate."""
+    rows = data.rows.sample(min(len(data.rows), _SAMPLED_ROWS), random_state=0)
+    used = (
+        recipe.saved.features
+        if recipe.saved
+        else Features.of(data.rows, data.name, recipe.features, recipe.covariates, log_sizes=False)
+    )
+    columns = pd.Series(used.descriptors)
+    names = columns.map(lambda column: split_view(column)[0])
+    ranks = rows.reindex(columns=columns).rank(pct=True).T.groupby(names.to_numpy(), sort=False).mean().T
+    clusters = np.ones(1)
+    if (count := ranks.shape[1]) > 1:
+        tree = linkage(
+            1 - ranks.corr().abs().fillna(0).to_numpy()[np.triu_indices(count, 1)].clip(max=1), "average"
+        )
+        cuts = fcluster(tree, 1 - _RELATED, "distance"), fcluster(tree, _MOST_SETS, "maxclust")
+        clusters = min(cuts, key=np.max)
+    members = (ranks.columns[clusters == cluster] for cluster in np.unique(clusters))
+    sets = {JOINER.join(related): list(columns[names.isin(related)]) for related in members}
+    if len(used.views) > 1:
+        sets |= {f"the whole {view} view": used.of_views([view]) for view in used.views}
+    return sets | {covariate.column: [covariate.column] for covariate in used.covariates}
+
+
+def shuffling_losses(
+    probabilities: Callable[[pd.DataFrame], pd.DataFrame],
+    rows: pd.DataFrame,
+    sets: Mapping[str, list[str]],
+    seed: int,
+) -> list[pd.DataFrame]:
+    """For each set and row, 1 where shuffling the set spoilt the answer and -1 where it mended it."""
+    if rows.empty:
+        return []
+
+    def right(table: pd.DataFrame) -> np.ndarray:
+        found = probabilities(table)
+        return (found.columns.to_numpy()[found.to_numpy().argmax(axis=1)] == rows["taxon"]).to_numpy(np.int8)
+
+    before, others = right(rows), rows.sample(frac=1, random_state=seed).set_axis(rows.index)
+    losses = []
+    for name, columns in sets.items():
+        moved = rows.columns.intersection(columns)
+        loss = before - right(pd.concat([rows.drop(columns=moved), others[moved]], axis=1))
+        losses.append(pd.DataFrame({"row": rows.index, "descriptor": name, "loss": loss}))
+    return losses

@@ -1,0 +1,167 @@
+"""Charts as SVG data URIs, drawn without pyplot so that a notebook's own figures are left alone."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from typing import Concatenate, ParamSpec
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.rcsetup import cycler
+from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
+GREY = "#aab4bd"
+_MARKERS = "os^D"
+_MOST_NAMED_ROWS = 90
+_STYLE = {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "legend.frameon": False,
+    "svg.fonttype": "none",  # the browser has fonts for every script
+    "svg.hashsalt": "morpho",
+    "text.parse_math": False,  # a name may hold dollar signs
+}
+
+_Arguments = ParamSpec("_Arguments")
+
+
+def _chart(draw: Callable[Concatenate[Axes, _Arguments], None]) -> Callable[_Arguments, str]:
+    @wraps(draw)
+    def as_uri(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> str:
+        svg = io.BytesIO()
+        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure = Figure(figsize=(4.9, 3.4))
+            draw(figure.add_subplot(), *args, **kwargs)
+            figure.savefig(svg, format="svg", bbox_inches="tight", metadata={"Date": None})
+        return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+    return as_uri
+
+
+def _resize(axes: Axes, width: float, height: float) -> None:
+    if isinstance(axes.figure, Figure):
+        axes.figure.set_size_inches(width, height)
+
+
+def _log_axis(axes: Axes, which: str) -> None:
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_major_locator(LogLocator(subs=(1, 3)))
+    axis.set_major_formatter(StrMethodFormatter("{x:,.4g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+@_chart
+def shares(
+    axes: Axes,
+    curves: Mapping[str, pd.DataFrame],
+    x_label: str,
+    y_label: str,
+    *,
+    x: str,
+    diagonal: bool = False,
+) -> None:
+    """Lines of a share `y` against `x`, which is a "share", a "count" or a "name".
+
+    A curve with `lower` and `upper` gets a band.
+    """
+    if diagonal:
+        axes.plot([0, 1], [0, 1], color=GREY, linestyle=":")
+    lines = []
+    for curve in curves.values():
+        lines += axes.plot(curve["x"], curve["y"], marker="o" if len(curve) < 30 else "", markersize=3.5)
+        if "lower" in curve:
+            axes.fill_between(
+                curve["x"], curve["lower"], curve["upper"], color=lines[-1].get_color(), alpha=0.12, lw=0
+            )
+    axes.legend(lines, list(curves))
+    axes.set(xlabel=x_label, ylabel=y_label)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(axis="y", color="#e6ebef")
+    if x == "share":
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    elif x == "count":
+        _log_axis(axes, "x")
+    elif x == "name":
+        axes.tick_params("x", labelrotation=30)
+
+
+@_chart
+def against_count(axes: Axes, counts: pd.Series, scores: pd.Series, x_label: str, y_label: str) -> None:
+    """A score from 0 to 1 against a count."""
+    axes.scatter(counts, scores, s=22, alpha=0.75, linewidths=0)
+    axes.set(xlabel=x_label, ylabel=y_label, ylim=(-0.04, 1.04))
+    _log_axis(axes, "x")
+
+
+@_chart
+def ranked_counts(axes: Axes, counts: pd.Series, highlighted: pd.Series, x_label: str, y_label: str) -> None:
+    """One bar per count, in the order given; grey unless highlighted."""
+    places = np.arange(1, len(counts) + 1)
+    axes.bar(places, counts, width=0.85, color=np.where(highlighted, COLOURS[0], GREY))
+    _log_axis(axes, "y")
+    axes.set(xlabel=x_label, ylabel=y_label, ylim=(0.7, None))
+    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+
+
+@_chart
+def bars(axes: Axes, table: pd.DataFrame, x_label: str) -> None:
+    """A horizontal bar for each named share `value`, with a line from `lower` to `upper`."""
+    _resize(axes, 6, 0.7 + 0.21 * len(table))
+    places = -np.arange(len(table))
+    axes.barh(places, table["value"], color=COLOURS[5])
+    axes.hlines(places, table["lower"], table["upper"], color=COLOURS[6], linewidth=1)
+    axes.set_yticks(places, list(table.index))
+    axes.set(xlabel=x_label, ymargin=0.02)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+@_chart
+def matrix(axes: Axes, table: pd.DataFrame, blocks: Sequence[object], x_label: str, y_label: str) -> None:
+    """A square table of shares, with a frame around each run of rows that have one value in `blocks`."""
+    count = len(table)
+    side = float(np.clip(1.6 + 0.2 * count, 3.2, 9.5))
+    _resize(axes, 1.1 * side, side)
+    # The root scale keeps rare mistakes in sight.
+    image = axes.imshow(table, cmap="Blues", norm=PowerNorm(0.5, 0, 1), interpolation="none")
+    axes.figure.colorbar(image, format=PercentFormatter(1), shrink=0.5, ticks=[0, 0.05, 0.25, 0.5, 1])
+    starts = [at for at in range(count) if at == 0 or blocks[at] != blocks[at - 1]]
+    for start, size in zip(starts, np.diff([*starts, count]), strict=True):
+        frame = Rectangle((start - 0.5, start - 0.5), size, size, fill=False, color=COLOURS[1], lw=0.7)
+        axes.add_patch(frame)
+    named = range(count if count <= _MOST_NAMED_ROWS else 0)
+    size = min(9, 0.62 * 72 * side / count)
+    axes.set_xticks(named, table.columns[named], rotation=90, fontsize=size)
+    axes.set_yticks(named, table.index[named], fontsize=size)
+    axes.set(xlabel=x_label, ylabel=y_label)
+
+
+@_chart
+def point_map(axes: Axes, points: pd.DataFrame, kinds: pd.Series) -> None:
+    """Points at `x` and `y`, with a colour and marker for each of the commonest kinds."""
+    _resize(axes, 8, 6.6)
+    named = list(kinds.value_counts().index[: len(COLOURS) * len(_MARKERS)])
+    rest = points[~kinds.isin(named)]
+    handles = (
+        {"others": axes.scatter(rest["x"], rest["y"], s=9, color=GREY, linewidths=0)} if len(rest) else {}
+    )
+    for place, kind in enumerate(sorted(named)):
+        marker, colour = divmod(place, len(COLOURS))
+        own = points[kinds == kind]
+        handles[kind] = axes.scatter(
+            own["x"], own["y"], s=15, c=COLOURS[colour], marker=_MARKERS[marker], lw=0, alpha=0.85
+        )
+    axes.legend(handles.values(), handles.keys(), loc="center left", bbox_to_anchor=(1, 0.5), markerscale=1.5)
+    axes.set_axis_off()
