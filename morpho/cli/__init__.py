@@ -9,6 +9,7 @@ import click
 from morpho import __version__
 from morpho.cli.classify import classify
 from morpho.cli.config import read_defaults
+from morpho.cli.demo import demo
 from morpho.cli.evaluate import evaluate
 from morpho.cli.importing import import_tables
 from morpho.cli.extract import extract
@@ -53,8 +54,9 @@ def main(ctx: click.Context) -> None:
     ctx.default_map = read_defaults(main.commands)
 
 
-main.add_command(import_tables)
 main.add_command(extract)
+main.add_command(import_tables)
 main.add_command(train)
 main.add_command(classify)
 main.add_command(evaluate)
+main.add_command(demo)
