@@ -1,4 +1,4 @@
-"""How close extraction comes to the truth on the public data: python benchmarks/extract_accuracy.py"""
+"""How close extraction comes to the truth on the public data: python -m benchmarks.extract_accuracy"""
 
 import logging
 import tempfile
@@ -7,9 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pandas as pd
-from public_data import DATA, carabid_parts
 
 import morpho
+from benchmarks.public_data import DATA, carabid_parts
 from morpho.descriptors.describe import describe
 
 COMPOSED = {"apart": 27, "touching": 12}

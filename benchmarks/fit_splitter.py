@@ -1,7 +1,7 @@
 """Fit the network that parts touching specimens, and score it on outlines that it has not seen.
 
-    python benchmarks/fit_splitter.py          score the weights in the package
-    python benchmarks/fit_splitter.py --fit    replace them first (about 10 minutes)
+    python -m benchmarks.fit_splitter          score the weights in the package
+    python -m benchmarks.fit_splitter --fit    replace them first (about 20 minutes)
 
 Real outlines, and drawn ovals for seeds and snails, are turned, scaled and slid against each other.
 Every third carabid and every third pitfall event is held out.
@@ -13,16 +13,16 @@ from functools import reduce
 
 import cv2
 import numpy as np
-from public_data import bycatch_outlines, carabid_parts
 from sklearn.neural_network import MLPClassifier
 
+from benchmarks.public_data import bycatch_outlines, carabid_parts
 from morpho.imaging.lobes import evidence, find_lobes
 from morpho.imaging.masks import SQUARE, as_mask, closed, filled, largest_piece, padded
 from morpho.imaging.particles import Particle, joined, particles_in
 from morpho.imaging.photo import frame_of
 from morpho.imaging.split import WEIGHTS, split_touching
 
-CLUMPS = {"carabids": 45_000, "by-catch": 45_000, "ovals": 16_000}
+CLUMPS = {"carabids": 110_000, "by-catch": 60_000, "ovals": 16_000}
 
 
 def oval(rng):
@@ -132,7 +132,14 @@ def fit(pools, rng):
     features, right = (np.concatenate(column) for column in zip(*rows, strict=True))
     mean, spread = features.mean(axis=0), features.std(axis=0)
     network = MLPClassifier(
-        (48, 24), alpha=3e-3, batch_size=512, early_stopping=True, max_iter=60, random_state=0
+        (96, 48),
+        alpha=1e-2,
+        batch_size=512,
+        early_stopping=True,
+        max_iter=40,
+        n_iter_no_change=5,
+        tol=1e-5,
+        random_state=0,
     )
     network.fit((features - mean) / spread, right)
     layers = list(zip(network.coefs_, network.intercepts_, strict=True))

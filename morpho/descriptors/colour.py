@@ -26,7 +26,7 @@ def colour_descriptors(pose: Pose) -> dict[str, float]:
         "margin": surface & (1 - deep),
         "limbs": pose.whole & (1 - pose.body),
     }
-    values = {}
+    values: dict[str, float] = {}
     for region, mask in regions.items():
         mean = cv2.mean(pose.lab, mask if mask.any() else surface)
         values |= {f"lab_{axis}_{region}": mean[index] for index, axis in enumerate("lab")}

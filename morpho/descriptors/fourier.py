@@ -13,7 +13,7 @@ def fourier_descriptors(pose: Pose) -> dict[str, float]:
     """Each harmonic's two semi-axes over the first's longer one; they ignore turning and mirroring."""
     points = max(contours_of(pose.body), key=len)[:, 0] @ (1, 1j)
     # Averaging neighbours takes out the staircase, whose length depends on direction.
-    points = sum(np.roll(points, shift) for shift in range(-2, 3)) / 5
+    points = np.convolve(np.concatenate([points, points[:4]]), np.full(5, 0.2), "valid")
     ring = np.append(points, points[0])
     along = np.append(0, np.abs(np.diff(ring)).cumsum())
     even = np.interp(np.linspace(0, along[-1], _POINTS, endpoint=False), along, ring)

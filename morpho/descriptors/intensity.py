@@ -16,7 +16,7 @@ def intensity_descriptors(mask: np.ndarray, pixels: np.ndarray) -> dict[str, flo
     The standard deviation divides by n - 1. Skew and kurtosis have no small-sample correction,
     and are NaN for a constant colour.
     """
-    values = {}
+    values: dict[str, float] = {}
     for index, channel in enumerate(CHANNELS):
         counts = cv2.calcHist([pixels], [index], mask, [256], [0, 256]).ravel().astype(float)
         n, total, present = float(counts.sum()), float(counts @ _LEVELS), np.flatnonzero(counts)

@@ -31,9 +31,7 @@ def limb_descriptors(pose: Pose) -> dict[str, float]:
         "limb_thickness": area / max(length, 1) / size,
         "limb_loops": max(cv2.connectedComponents(1 - pose.whole, connectivity=4)[0] - 2, 0),
         **{
-            f"limb_crossings_{ring}": len(
-                contours_of(limbs & as_mask(np.abs(away - ring * _RING_STEP * size) < 1.5))
-            )
+            f"limb_crossings_{ring}": _pieces(limbs & as_mask(np.abs(away - ring * _RING_STEP * size) < 2))
             for ring in RINGS
         },
         **{

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from morpho.imaging.masks import cycled
 from morpho.imaging.particles import Particle
 
 
@@ -12,7 +13,7 @@ def perimeter(outline: np.ndarray) -> float:
 
     Along a staircase of sides one pixel long, only every other corner is cut.
     """
-    sides = np.abs(outline - np.roll(outline, 1, axis=0)).sum(axis=1)
+    sides = np.abs(outline - cycled(outline, -1)) @ (1, 1)
     index = np.arange(len(sides))
     since_long_side = index - np.maximum.accumulate(np.where(sides > 1, index, 0))
     return float(sides.sum() - np.count_nonzero(since_long_side % 2 == 0) * (2 - math.sqrt(2)))
@@ -35,11 +36,11 @@ def ellipse(moments: dict[str, float]) -> tuple[float, float, float]:
 def calipers(hull: np.ndarray) -> tuple[float, float, float]:
     """Greatest diameter, its angle, and least width of a hull listed anticlockwise on screen."""
     # ImageJ breaks ties by the order of the vertices, from the topmost.
-    x, y = np.roll(hull, -np.lexsort(hull.T)[0], axis=0).astype(np.int64).T
+    x, y = cycled(hull, np.lexsort(hull.T)[0]).astype(np.int64).T
     dx, dy = x - x[:, None], y - y[:, None]
     i, j = divmod(int((dx * dx + dy * dy).argmax()), len(x))
     angle = math.degrees(math.atan2(-dy[i, j], dx[i, j])) % 180
-    edge_x, edge_y = np.roll(x, -1) - x, np.roll(y, -1) - y
+    edge_x, edge_y = cycled(x, 1) - x, cycled(y, 1) - y
     widths = np.abs(edge_x[:, None] * dy - edge_y[:, None] * dx).max(axis=1) / np.hypot(edge_x, edge_y)
     return math.hypot(dx[i, j], dy[i, j]), angle, float(widths.min())
 

@@ -202,6 +202,4 @@ def _annotate(
             record.about = about
             write_record(run, record, {part: read_part(run, name, part) for part in PARTS})
     if table and unlisted:
-        log.warning(
-            f"{table.name} has no row for {some_of(sorted(unlisted))}. Add rows under these names, and run again."
-        )
+        log.warning(f"{table.name} has no row for {some_of(sorted(unlisted))}. Add them, and run again.")

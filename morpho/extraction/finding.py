@@ -74,9 +74,7 @@ def find_photos(images: Sequence[PathLike]) -> tuple[list[Path], dict[str, str]]
     raw = {path.with_suffix("") for path in photos if path.suffix.lower() in RAW_SUFFIXES}
     twins = sorted(p for p in photos if p.suffix.lower() in (".jpg", ".jpeg") and p.with_suffix("") in raw)
     if twins:
-        log.info(
-            f"Using the RAW file and not the camera's JPEG of the same shot: {some_of(p.name for p in twins)}."
-        )
+        log.info(f"Using the RAW file, not the JPEG of the same shot: {some_of(p.name for p in twins)}.")
     return sorted(photos - set(twins)), missing
 
 

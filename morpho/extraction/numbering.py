@@ -23,7 +23,7 @@ class Anchor:
 
 
 def lasting_numbers(specimens: list[list[Anchor]], earlier: list[Anchor]) -> list[int]:
-    """A number for each specimen, given as its anchors: its earlier number if that is sure, else an unused one."""
+    """For each specimen, given as its anchors, its earlier number if that is sure, or an unused one."""
     claims: list[set[int]] = []
     numbers, views, photos, xs, ys, areas = (
         np.array([getattr(a, name) for a in earlier]) for name in Anchor.__annotations__

@@ -95,12 +95,8 @@ def draw_overlay(canvas: Canvas, specimens: Mapping[int, Particle], rejected: li
             and particle.rejected != "dust"
             and max(particle.box.size) * canvas.zoom > 30 * size
         ):
-            canvas.tag(
-                particle.rejected,
-                *np.multiply(particle.box[:2], canvas.zoom),
-                REJECTED,
-                max(0.6 * size, 0.35),
-            )
+            x, y = np.multiply(particle.box[:2], canvas.zoom)
+            canvas.tag(particle.rejected, x, y, REJECTED, max(0.6 * size, 0.35))
     for particle in specimens.values():
         canvas.outline([particle.outline], FLAGGED if particle.flags else KEPT, thickness)
     for number, particle in specimens.items():

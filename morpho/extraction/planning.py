@@ -56,7 +56,7 @@ def fingerprint(path: Path) -> str:
 
 def _longer_names(shoot: Shoot) -> Iterator[str]:
     """Ever more particular names for a tray whose plain name is not its own."""
-    folders = [folder for folder in Path(pairing_key(shoot.first)[0]).parts[1:]]
+    folders = Path(pairing_key(shoot.first)[0]).parts[1:]
     yield shoot.name
     for depth in range(1, min(len(folders), 3) + 1):
         yield "_".join([*folders[-depth:], shoot.name])

@@ -76,8 +76,10 @@ def report(result: Extraction, records: dict[str, Record]) -> None:
     trays = len({record.tray for record in ours})
     unchanged = f", {len(result.skipped)} unchanged and skipped" if result.skipped else ""
     log.info(
-        f"{found} specimens ({flagged} flagged) on {trays} tray{'s' * (trays != 1)}{unchanged}. Wrote {run.specimens}."
+        f"{found} specimens ({flagged} flagged) on {trays} tray{'s' * (trays != 1)}{unchanged}. "
+        f"Wrote {run.specimens}."
     )
     log.info(
-        f"Next: check the pictures in {run.overlays}, then name specimens in {run.labels} and run 'morpho train', or run 'morpho classify' with a model."
+        f"Next: check the pictures in {run.overlays}, then name specimens in {run.labels} "
+        "and run 'morpho train', or run 'morpho classify' with a model."
     )

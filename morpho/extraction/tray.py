@@ -1,5 +1,6 @@
 """One tray: measure its views, pair and number its specimens, and make its files. Writes nothing."""
 
+import math
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -16,7 +17,7 @@ from morpho.extraction.standards import Reference
 from morpho.extraction.view import Measured, View, measure_view
 from morpho.imaging.rois import roi_archive
 from morpho.tables.schema import VIEWS, measured_names
-from morpho.tables.writing import csv_line
+from morpho.tables.writing import csv_line, number_cells
 
 Specimen = dict[str, Measured]  # by view
 
@@ -37,7 +38,8 @@ def _views(job: Job, settings: Settings, shared: Reference | None) -> dict[str, 
     views = {view: measured(view) for view in VIEWS if view in job.photos}
     if len({view.facts["unit"] for view in views.values()}) > 1:
         raise MorphoError(
-            f"Only one of {job.photos['dorsal']} and {job.photos['ventral']} has a scale. Give --px-per-mm for both."
+            f"Only one of {job.photos['dorsal']} and {job.photos['ventral']} has a scale. "
+            "Give --px-per-mm for both."
         )
     # A row must not mix corrected colours with stored ones.
     if len({view.standards.corrects for view in views.values()}) > 1:
@@ -114,11 +116,15 @@ def measure_tray(job: Job, settings: Settings, shared: Reference | None) -> Tray
         numbers = list(range(first, first + len(specimens)))
     numbered = dict(sorted(zip(numbers, specimens, strict=True), key=lambda item: item[0]))
 
-    columns, rows, files = measured_names(settings.features), [], {}
+    columns, rows = measured_names(settings.features), []
+    files: dict[str, bytes] = {}
     for number, specimen in numbered.items():
         identifier = job.name if settings.single and len(numbered) == 1 else specimen_id(tray, number)
         flags = sorted(set().union(*(measured.particle.flags for measured in specimen.values())))
-        cells = {view: csv_line(map(measured.values.get, columns)) for view, measured in specimen.items()}
+        cells = {
+            view: number_cells([measured.values.get(name, math.nan) for name in columns])
+            for view, measured in specimen.items()
+        }
         rows.append({"id": identifier, "number": number, "flags": " ".join(flags), "cells": cells})
         files |= {
             f"crops/{tray}/{identifier}_{view}.jpg": measured.crop for view, measured in specimen.items()

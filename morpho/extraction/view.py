@@ -17,6 +17,7 @@ from morpho.imaging.masks import as_mask
 from morpho.imaging.particles import Particle, particles_in
 from morpho.imaging.photo import read_photo
 from morpho.imaging.single import main_specimen
+from morpho.imaging.threads import in_threads
 
 _CROP_MARGIN = 0.04  # of the specimen's longer side
 _CROP_QUALITY = 95
@@ -45,17 +46,17 @@ class View:
 
 def _resampled(particle: Particle, pixels: np.ndarray, factor: float) -> tuple[Particle, np.ndarray]:
     """At another resolution. Thin legs may break off, as they would in a coarser photo."""
-    # Whole multiples of a pixel would change the scale of a small crop, so the size follows the factor.
+    # Resizing to a whole number of pixels would change a small crop's scale, so it is padded instead.
     margin = int(1 / factor) + 1
-    cover, pixels = (
-        cv2.resize(
-            cv2.copyMakeBorder(picture, 0, margin, 0, margin, border),
-            None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR,
-        )
-        for picture, border in ((particle.mask * np.uint8(255), cv2.BORDER_CONSTANT), (pixels, cv2.BORDER_REPLICATE))
-    )  # fmt: skip
+    method = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
+
+    def scaled(picture: np.ndarray, border: int) -> np.ndarray:
+        picture = cv2.copyMakeBorder(picture, 0, margin, 0, margin, border)
+        return cv2.resize(picture, None, fx=factor, fy=factor, interpolation=method)
+
+    cover = scaled(particle.mask * np.uint8(255), cv2.BORDER_CONSTANT)
     (small,) = main_specimen(particles_in(as_mask(cover >= min(128, cover.max()))))
-    return small, pixels[small.box.slices]
+    return small, scaled(pixels, cv2.BORDER_REPLICATE)[small.box.slices]
 
 
 def _measure(
@@ -103,6 +104,8 @@ def measure_view(
     standards = find_standards(scene, settings, shared, may_correct)
     kept, rejected = outline_specimens(scene, standards.px_per_mm, settings, source)
     as_in_imagej = bool(settings.threshold or (source and source.suffix.lower() not in ROI_SUFFIXES))
-    specimens = [_measure(scene, standards, settings, particle, as_in_imagej) for particle in kept]
+    specimens = in_threads(
+        lambda particle: _measure(scene, standards, settings, particle, as_in_imagej), kept
+    )
     canvas = canvas_of(scene, show_tray=not (source or settings.threshold or settings.single))
     return View(path, standards, specimens, rejected, canvas, _facts(scene, standards))

@@ -72,7 +72,8 @@ def run_on_cluster(
             f"No Dask scheduler answers at {address}. Start one, or check the address."
         ) from error
     with client:
-        waiting, running, finished = jobs[::-1], {}, as_completed(loop=client.loop)
+        waiting, finished = jobs[::-1], as_completed(loop=client.loop)
+        running: dict[object, Job] = {}
 
         def top_up() -> None:
             # Only a few at a time, so that results do not pile up on the workers.

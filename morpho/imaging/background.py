@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from morpho.imaging.masks import SQUARE, as_mask, disc, filled
+from morpho.imaging.masks import SQUARE, as_mask, filled
 from morpho.imaging.photo import Box, Photo, halved
 
 _THUMBNAIL_SIDE = 720
@@ -50,9 +50,8 @@ def contrast(pixels: np.ndarray, tray: np.ndarray, is_light: bool) -> tuple[np.n
     A shadow darkens all channels alike, and a pale animal does not.
     """
     change = cv2.subtract(tray, pixels) if is_light else cv2.absdiff(tray, pixels)
-    red, green, blue = cv2.split(
-        cv2.divide(change, cv2.max(tray, (DIM if is_light else LIGHT_TRAY,) * 4), scale=255)
-    )  # type: ignore[call-overload]
+    scale = np.maximum(tray, DIM if is_light else LIGHT_TRAY)
+    red, green, blue = cv2.split(cv2.divide(change, scale, scale=255))
     most = cv2.max(cv2.max(red, green), blue)
     hue = cv2.subtract(most, cv2.min(cv2.min(red, green), blue))
     return cv2.addWeighted(most, 1, hue, 0.3, 0), hue
@@ -80,7 +79,7 @@ def _surfaces(thumbnail: np.ndarray, allowed: np.ndarray) -> list[np.ndarray]:
     """Masks of the large stretches of smooth colour."""
     soft = cv2.blur(cv2.medianBlur(thumbnail, 3), (3, 3))  # grit does not make a tray rough
     change = cv2.morphologyEx(soft, cv2.MORPH_GRADIENT, SQUARE)
-    red, green, blue = cv2.split(cv2.divide(change, cv2.max(soft, (DIM,) * 3), scale=255))  # type: ignore[call-overload]
+    red, green, blue = cv2.split(cv2.divide(change, np.maximum(soft, DIM), scale=255))
     roughness = cv2.max(cv2.max(red, green), blue)
     # Cloth and paper have a grain of their own.
     limit = max(255 * _SMOOTH, 2 * np.percentile(roughness[::3, ::3], 25))
@@ -152,7 +151,7 @@ def border_background(photo: Photo) -> Background:
     border = np.ones(grey.shape, bool)
     border[1:-1, 1:-1] = False
     is_light = bool(np.median(grey[border]) >= LIGHT_TRAY or grey[border].mean() >= grey.mean())
-    rank = grey[border] if is_light else ~grey[border]
+    rank = grey[border] if is_light else 255 - grey[border]
     plain = np.full_like(thumbnail, np.median(thumbnail[border][rank >= np.percentile(rank, 60)], axis=0))
     difference = contrast(thumbnail, plain, is_light)[0]
     bare = as_mask(difference <= max(_PLAIN, difference.min()))

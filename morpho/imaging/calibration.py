@@ -6,11 +6,10 @@ black and a beetle darker than the black patch keeps its shading.
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from morpho.imaging.chart import Chart
-from morpho.imaging.colourspace import delta_e, to_linear, to_srgb
+from morpho.imaging.colourspace import delta_e, remixed, to_linear
 from morpho.imaging.lighting import Lighting
 from morpho.imaging.reference import GREYS, reference_linear
 
@@ -21,9 +20,7 @@ _EXPONENTS = np.linspace(0.45, 1.6, 47)
 _CLIPPED = 253.5
 _UNEVEN = 25  # sRGB levels across one patch
 _STRAY = 10.0  # ΔE2000; a patch this far off, and thrice the usual, is covered or stained
-_FULL = 2**16 - 1
-_DECODE = to_linear(np.arange(256))
-_ENCODE = to_srgb(np.arange(_FULL + 1) / _FULL).round().astype(np.uint8)
+_DECODING = to_linear(np.arange(256))
 
 
 @dataclass(frozen=True)
@@ -35,10 +32,7 @@ class Correction:
 
     def apply(self, pixels: np.ndarray, gain: np.ndarray) -> np.ndarray:
         """Correct a picture that needs `gain`, per channel, to be lit like the chart."""
-        # Tables and 16-bit arithmetic are several times quicker than floats. Half the range is headroom.
-        table = (_DECODE**self.exponent * (_FULL / 2)).round().astype(np.uint16)
-        linear = cv2.transform(cv2.LUT(pixels, table), 2 * self.matrix * gain**self.exponent)
-        return cv2.LUT(linear, _ENCODE)
+        return remixed(pixels, _DECODING**self.exponent, self.matrix * gain**self.exponent)
 
 
 @dataclass(frozen=True)
@@ -61,6 +55,7 @@ def _fits(seen: np.ndarray, wanted: np.ndarray, uses: np.ndarray) -> tuple[np.nd
     """The best exponent and matrix for each row of `uses`, which marks the patches to fit."""
     # Errors are weighted about as the eye sees them, so that the dark patches count.
     weights = uses[:, None, :] / (np.maximum(wanted.T, 0) + 0.03) ** 1.2
+    weights = weights * (wanted.T >= 0)  # no sRGB photo can hold cyan's red
     powers = seen ** _EXPONENTS[:, None, None]
     normal = np.tensordot(weights, powers[..., :, None] * powers[..., None, :], (2, 1))
     target = np.tensordot(weights * wanted.T, powers, (2, 1))

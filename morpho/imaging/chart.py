@@ -43,7 +43,7 @@ class Chart:
         return np.linalg.svd(affine[:2, :2], compute_uv=False)
 
     def outline(self, margins: tuple[float, ...] = (0.5,) * 4) -> np.ndarray:
-        """Corners of the rectangle that lies so many pitches left of, above, right of and below the centres."""
+        """The corners of a rectangle so many pitches left of, above, right of and below the centres."""
         left, top, right, bottom = -margins[0], -margins[1], COLUMNS - 1 + margins[2], ROWS - 1 + margins[3]
         return project(self.to_pixels, np.array([(left, top), (right, top), (right, bottom), (left, bottom)]))
 
@@ -55,14 +55,17 @@ def _sample(picture: np.ndarray, to_pixels: np.ndarray, cells: np.ndarray, grid:
     return cv2.remap(picture, points.astype(np.float32), None, cv2.INTER_LINEAR).astype(float)  # type: ignore[call-overload]
 
 
-def _likeness(colours: np.ndarray) -> float:
-    """The correlation of 24 colours with the reference, whatever the cast and exposure."""
-    ours, theirs = colours, reference_srgb()
+def _likeness(colours: np.ndarray) -> np.ndarray:
+    """The correlation with the reference of each set of 24 colours, whatever the cast and exposure."""
+    ours, theirs = colours, np.broadcast_to(reference_srgb(), colours.shape)
     for leave_out in (3, 0):  # the worst three patches may be covered
-        ours, theirs = ((c - c.mean(axis=0)) / (c.std(axis=0) + 1e-6) for c in (ours, theirs))
-        keep = np.argsort(((ours - theirs) ** 2).sum(axis=1))[: len(ours) - leave_out]
-        ours, theirs = ours[keep], theirs[keep]
-    return float((ours * theirs).mean())
+        ours, theirs = (
+            (c - c.mean(axis=1, keepdims=True)) / (c.std(axis=1, keepdims=True) + 1e-6)
+            for c in (ours, theirs)
+        )
+        keep = np.argsort(((ours - theirs) ** 2).sum(axis=2))[:, : ours.shape[1] - leave_out, None]
+        ours, theirs = np.take_along_axis(ours, keep, 1), np.take_along_axis(theirs, keep, 1)
+    return (ours * theirs).mean(axis=(1, 2))
 
 
 def _placed(picture: np.ndarray, lattice: Lattice) -> tuple[float, np.ndarray]:
@@ -73,19 +76,16 @@ def _placed(picture: np.ndarray, lattice: Lattice) -> tuple[float, np.ndarray]:
     colours = colours.reshape(*cells.shape[:2], 3)
     seen = np.zeros(cells.shape[:2], int)
     seen[tuple((lattice.cells - low).astype(int).T)] = 1
-    best = -1.0, lattice.to_pixels
-    for turn in _TURNS:
-        turned = CELLS.astype(int) @ turn.T
-        for shift in product(*map(range, -turned.min(axis=0), seen.shape - turned.max(axis=0))):
-            where = tuple((turned + shift).T)
-            if seen[where].sum() >= min(len(lattice.cells), FEWEST_SQUARES, 0.75 * seen.sum() + 1):
-                likeness = _likeness(colours[where])
-                if likeness > best[0]:
-                    best = (
-                        likeness,
-                        lattice.to_pixels @ np.vstack([np.column_stack([turn, low + shift]), (0, 0, 1)]),
-                    )
-    return best
+    ways = [
+        np.column_stack([turn, shift])
+        for turn, turned in ((turn, CELLS.astype(int) @ turn.T) for turn in _TURNS)
+        for shift in product(*map(range, -turned.min(axis=0), seen.shape - turned.max(axis=0)))
+    ]
+    where = tuple(np.moveaxis(np.array(ways) @ np.vstack([CELLS.T, np.ones(len(CELLS))]).astype(int), 1, 0))
+    covering = seen[where].sum(axis=1) >= 0.75 * FEWEST_SQUARES
+    likeness = _likeness(colours[where]) * covering
+    best = np.vstack([ways[likeness.argmax()], (0, 0, 1)])
+    return float(likeness.max()), lattice.to_pixels @ _scaling(1, *low) @ best
 
 
 def _scaling(factor: float, left: float = 0, top: float = 0) -> np.ndarray:
@@ -191,7 +191,7 @@ def find_chart(photo: Photo, expected: bool = False) -> Chart | None:
 
 
 def _verified(photo: Photo, picture: np.ndarray, step: float, lattice: Lattice) -> Chart | None:
-    if len(lattice.cells) < FEWEST_SQUARES:
+    if len(lattice.cells) < FEWEST_SQUARES or np.ptp(lattice.cells, axis=0).min() < 2:
         return None
     likeness, to_pixels = _placed(picture, lattice)
     return _read(photo, _scaling(step) @ to_pixels) if likeness >= LEAST_LIKENESS else None
@@ -208,9 +208,9 @@ def chart_at(photo: Photo, corners: np.ndarray) -> Chart:
             for turns in range(4)
         ]
         to_preview = _scaling(1 / photo.reduction)
-        likeness = [
-            _likeness(np.median(_sample(photo.preview, to_preview @ m, CELLS, 3), axis=1)) for m in maps
-        ]
+        likeness = _likeness(
+            np.array([np.median(_sample(photo.preview, to_preview @ m, CELLS, 3), axis=1) for m in maps])
+        )
         if max(likeness) >= LEAST_LIKENESS:
             return _read(photo, maps[np.argmax(likeness)])
     raise MorphoError(

@@ -5,9 +5,9 @@ import numpy as np
 
 from morpho.imaging.appearance import Appearance, standing
 from morpho.imaging.lettering import lettered_areas
-from morpho.imaging.masks import filled
+from morpho.imaging.masks import cycled, filled
 from morpho.imaging.particles import Particle
-from morpho.imaging.photo import Box
+from morpho.imaging.photo import Box, frame_of
 from morpho.imaging.squares import flat_squares
 
 # Sizes as shares of the photo's longer side.
@@ -22,8 +22,9 @@ _FAINTEST_ANIMAL = 35
 
 def share_on_border(particle: Particle, inside: np.ndarray, reduction: int) -> float:
     """The share of a particle's outline that lies off `inside`, a mask `reduction` times smaller."""
-    start = particle.outline
-    end = np.roll(start, -1, axis=0)
+    if inside[Box(*(side // reduction for side in particle.box)).grown(1, frame_of(inside)).slices].all():
+        return 0
+    start, end = particle.outline, cycled(particle.outline, 1)
     x, y = np.minimum((start + end) // (2 * reduction), np.subtract(inside.shape[::-1], 1)).T
     return float(np.average(inside[y, x] == 0, weights=np.abs(end - start).sum(axis=1)))
 
@@ -42,7 +43,7 @@ def _is_rectangle(particle: Particle) -> bool:
 
 def _has_straight_side(particle: Particle) -> bool:
     corners = cv2.approxPolyDP(particle.outline, 2 + 0.003 * particle.length, True)[:, 0]
-    return bool(np.hypot(*(corners - np.roll(corners, 1, axis=0)).T).max() > 0.7 * particle.length)
+    return bool(np.hypot(*(corners - cycled(corners, 1)).T).max() > 0.7 * particle.length)
 
 
 def _patch_size(seen: Appearance) -> float | None:
@@ -55,7 +56,11 @@ def _patch_size(seen: Appearance) -> float | None:
     # Squares repeat every quarter turn, so parallel ones agree in four times their angle.
     turns, side = np.exp(4j * squares[:, 3]), np.median(squares[:, 2]) if len(squares) else 1
     alike = (np.abs(np.angle(turns * turns.sum().conj())) < 0.5) & (np.abs(squares[:, 2] / side - 1) < 0.25)
-    return float(side * step) if alike.sum() >= 4 and alike.sum() * (side * step) ** 2 > 0.15 * particle.area else None
+    return (
+        float(side * step)
+        if alike.sum() >= 4 and alike.sum() * (side * step) ** 2 > 0.15 * particle.area
+        else None
+    )
 
 
 def _reason(seen: Appearance, side: int, border: float) -> str | None:
@@ -80,7 +85,9 @@ def _is_fibre(seen: Appearance, thickest: float) -> bool:
     return seen.form.slenderness > 8 and seen.form.is_stroke and seen.form.thickness < thickest
 
 
-def reject_things(objects: list[Appearance], side: int, px_per_mm: float | None, borders: list[float]) -> None:
+def reject_things(
+    objects: list[Appearance], side: int, px_per_mm: float | None, borders: list[float]
+) -> None:
     """Mark rims, cards, rulers, labels, shadows and fibres. `borders` holds each `share_on_border`."""
     areas = []
     for seen, border in zip(objects, borders, strict=True):

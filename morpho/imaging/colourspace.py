@@ -1,5 +1,6 @@
 """sRGB, linear light and CIELAB. Colours lie along the last axis."""
 
+import cv2
 import numpy as np
 
 # CIE XYZ under D50 to linear sRGB, with Bradford adaptation.
@@ -24,6 +25,19 @@ def to_srgb(linear: np.ndarray) -> np.ndarray:
     """Encode linear light as sRGB on 0-255, clipping what lies outside the gamut."""
     value = np.clip(linear, 0, 1)
     return 255 * np.where(value <= 0.0031308, value * 12.92, 1.055 * value ** (1 / 2.4) - 0.055)
+
+
+_FULL = 2**16 - 1
+_ENCODING = to_srgb(np.arange(_FULL + 1) / _FULL).round().astype(np.uint8)
+
+
+def remixed(pixels: np.ndarray, decoding: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """A picture decoded by a table on 0-1, multiplied by a 3x3 matrix and encoded as 8-bit sRGB.
+
+    Tables and 16-bit arithmetic are several times quicker than floats.
+    """
+    table = (decoding.clip(0, 1) * _FULL + 0.5).astype(np.uint16)
+    return cv2.LUT(cv2.transform(cv2.LUT(pixels, table), matrix), _ENCODING)
 
 
 def lab_to_linear(lab: np.ndarray) -> np.ndarray:

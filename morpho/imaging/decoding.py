@@ -149,7 +149,7 @@ def _tiff(path: Path) -> Decoded:
         ):
             raise _unreadable(path)
         values = series.asarray()
-        values = np.moveaxis(values, series.axes.index(*layers), -1) if layers else values[..., None]
+        values = np.moveaxis(values, series.axes.index(min(layers)), -1) if layers else values[..., None]
         kind = PHOTOMETRIC.RGB if "C" in layers else page.photometric
         if kind == PHOTOMETRIC.YCBCR and page.compression == COMPRESSION.JPEG:
             kind = PHOTOMETRIC.RGB  # the codec has converted it

@@ -22,7 +22,11 @@ def _small(areas: np.ndarray, lengths: np.ndarray, side: int) -> np.ndarray:
     """Which are small both in the photo and beside a typical specimen."""
     large, by_size = lengths >= _CRUMB * side, np.sort(areas)
     # With few large objects, take the size above which half of all the covered area lies.
-    typical = np.median(areas[large]) if large.sum() >= 3 else by_size[np.searchsorted(by_size.cumsum(), areas.sum() / 2)]
+    typical = (
+        np.median(areas[large])
+        if large.sum() >= 3
+        else by_size[np.searchsorted(by_size.cumsum(), areas.sum() / 2)]
+    )
     return (
         ((lengths < _GRIT * side) & (areas < typical / 5))
         | (~large & (areas < typical / 14))
@@ -66,7 +70,9 @@ def _small_animals(specks: list[Appearance], larger: np.ndarray, side: int) -> l
     return series
 
 
-def reject_small(objects: list[Appearance], side: int, px_per_mm: float | None, min_length: float | None) -> None:
+def reject_small(
+    objects: list[Appearance], side: int, px_per_mm: float | None, min_length: float | None
+) -> None:
     """Mark what is under `min_length` pixels long or, without that, what looks like dust."""
     for particle in (seen.particle for seen in standing(objects)):
         if min_length is None and max(particle.box.size) < SHORTEST:

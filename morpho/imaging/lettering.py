@@ -14,7 +14,7 @@ _WIDEST_SPACE = 0.9  # of a letter's height
 _FEWEST_TICKS = 8
 _WIDEST_BREAK = 0.06  # of a letter's height
 _LEAST_WORN = 25  # pixels; smaller print is whole or unreadable
-_STOUTEST_WORN = 2.0
+_STOUTEST_WORN = 4.0
 
 
 def _groups(strokes: list[Particle]) -> list[tuple[list[Particle], int]]:
@@ -30,10 +30,7 @@ def _groups(strokes: list[Particle]) -> list[tuple[list[Particle], int]]:
                 links[other].add(index)
 
     def in_line(index: int) -> bool:
-        steps = [
-            complex(*(strokes[other].centre - strokes[index].centre))
-            for other in links[index]
-        ]
+        steps = [complex(*(strokes[other].centre - strokes[index].centre)) for other in links[index]]
         return any((a * b.conjugate()).real < -0.85 * abs(a * b) for a, b in combinations(steps, 2))
 
     groups, seen = [], set()
@@ -55,7 +52,11 @@ def _mended(pieces: list[Particle]) -> list[Particle]:
         if index in taken or pieces[index].length < _LEAST_WORN or pieces[index].solidity > 0.8:
             continue
         gap = _WIDEST_BREAK * pieces[index].length
-        near = [other for other in boxes_near(boxes, pieces[index], 0.5 * pieces[index].length) if other not in taken]
+        near = [
+            other
+            for other in boxes_near(boxes, pieces[index], 0.5 * pieces[index].length)
+            if other not in taken
+        ]
         box, margin = box_around([pieces[other] for other in near]), int(gap) + 2
         ink = np.bitwise_or.reduce([pieces[other].placed_in(box) for other in near])
         whole = particles_in(closed(padded(ink, margin), gap), box.left - margin, box.top - margin)
@@ -76,14 +77,22 @@ def lettered_areas(objects: list[Appearance], tallest: float) -> list[tuple[str,
     """Each "label" or "ruler" among the objects, with its four corners and the height of its marks."""
     ink = [seen for seen in objects if seen.particle.length <= tallest and not seen.is_brown]
     clean = [seen.particle for seen in ink if seen.form.is_stroke]
-    worn = _mended([seen.particle for seen in ink if seen.form.slenderness > _STOUTEST_WORN or seen.particle.length < _LEAST_WORN])
+    worn = _mended(
+        [
+            seen.particle
+            for seen in ink
+            if seen.form.slenderness > _STOUTEST_WORN or seen.particle.length < _LEAST_WORN
+        ]
+    )
     areas = []
     for group, in_line in _groups(clean) + _groups([letter for letter in worn if form_of(letter).is_stroke]):
-        bent, ticks = sum(stroke.solidity < 0.68 for stroke in group), sum(map(_is_tick, group))
+        bent, ticks = sum(stroke.solidity < 0.8 for stroke in group), sum(map(_is_tick, group))
         if in_line >= max(len(group) / 3, 1) and (bent >= max(len(group) / 3, 2) or ticks >= _FEWEST_TICKS):
             height = float(np.median([stroke.length for stroke in group]))
             centre, sides, angle = cv2.minAreaRect(np.concatenate([stroke.hull for stroke in group]))
             # Wide enough for the dots, and for a letter at either end that was not recognised.
             grown = tuple(side + height * (4 if side == max(sides) else 1) for side in sides)
-            areas.append(("ruler" if ticks > 2 * bent else "label", cv2.boxPoints((centre, grown, angle)), height))
+            areas.append(
+                ("ruler" if ticks > 2 * bent else "label", cv2.boxPoints((centre, grown, angle)), height)
+            )
     return areas

@@ -20,6 +20,12 @@ def as_mask(condition: np.ndarray) -> np.ndarray:
     return condition.view(np.uint8)
 
 
+def cycled(ring: np.ndarray, start: int) -> np.ndarray:
+    """A ring of points or values, begun at another index. Several times quicker than `np.roll`."""
+    start %= len(ring)
+    return np.concatenate([ring[start:], ring[:start]])
+
+
 def padded(mask: np.ndarray, margin: int) -> np.ndarray:
     return cv2.copyMakeBorder(mask, margin, margin, margin, margin, cv2.BORDER_CONSTANT, value=(0,))
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from morpho.imaging.masks import as_mask
+from morpho.imaging.masks import as_mask, cycled
 
 # A pixel's corners, clockwise on screen from the top left.
 _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
@@ -22,22 +22,22 @@ def trace(mask: np.ndarray) -> np.ndarray:
     border = max(contours, key=len)[::-1, 0]
     if len(border) == 1:
         return border + _CORNERS[[2, 3, 0, 1]]
-    dx, dy = (np.roll(border, -1, axis=0) - border + 1).T
-    entered = np.roll(_ENTERS[dy, dx], 1)
-    sides = (_LEAVES[dy, dx] - entered - 1) % 4 + 1
-    along = np.arange(sides.sum()) - np.repeat(sides.cumsum() - sides, sides)
-    corner = (np.repeat(entered, sides) + along) % 4
-    path = np.repeat(border, sides, axis=0) + _CORNERS[corner]
+    x, y = border.T
+    step = 3 * (cycled(y, 1) - y) + cycled(x, 1) - x + 4
+    entered = cycled(_ENTERS.take(step), -1)
+    sides = ((_LEAVES.take(step) - entered - 1) & 3) + 1
+    pixel = np.repeat(np.arange(len(border)), sides)
+    corner = ((entered + sides - sides.cumsum()).take(pixel) + np.arange(len(pixel))) & 3
     # The corner from which a side starts also gives its direction.
-    vertices = path[corner != np.roll(corner, 1)]
-    first = np.lexsort(vertices.T)[0]
-    return np.roll(vertices, -first - 2, axis=0)
+    turns = np.flatnonzero(corner != cycled(corner, -1))
+    vertices = border.take(pixel.take(turns), axis=0) + _CORNERS.take(corner.take(turns), axis=0)
+    return cycled(vertices, int((vertices @ (1, mask.shape[1] + 1)).argmin()) + 2)
 
 
 def fill_polygons(rings: list[np.ndarray], width: int, height: int) -> np.ndarray:
     """The pixels whose centres lie inside an odd number of the rings, each of shape (m, 2)."""
     start = np.concatenate(rings).astype(float)
-    end = np.concatenate([np.roll(ring, -1, axis=0) for ring in rings]).astype(float)
+    end = np.concatenate([cycled(ring, 1) for ring in rings]).astype(float)
     first, last = np.sort(
         np.clip(np.floor(np.stack([start[:, 1], end[:, 1]]) + 0.5), 0, height), axis=0
     ).astype(int)

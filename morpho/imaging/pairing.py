@@ -17,6 +17,7 @@ _LEAST_SIZE_SPREAD = 0.04
 _UNPAIRED = 14.0  # the cost above which two views are better left apart
 _SURE_MARGIN = 2.0
 _FAR = 9.0
+_USUAL_TURN = 0.07  # radians
 # Mean costs per specimen. Two unrelated trays cost about 7.
 _GOOD_FIT, _POOR_FIT, _WORST_FIT = 1.0, 4.0, 5.0
 
@@ -87,7 +88,7 @@ def _voted_shift(views: _Views, moved: np.ndarray, reach: float) -> complex:
 
 
 def _settle(views: _Views, moved: np.ndarray, reach: float) -> tuple[float, np.ndarray, tuple[float, float]]:
-    """Alternate between pairing and fitting the tray's movement. Returns how well it fits, lower being better."""
+    """Alternate between pairing and fitting the tray's movement. Returns the misfit first."""
     spreads = reach, _SIZE_SPREAD
     for _ in range(5):
         rows, columns = _assign(views, moved, spreads)
@@ -96,8 +97,12 @@ def _settle(views: _Views, moved: np.ndarray, reach: float) -> tuple[float, np.n
         source, target = moved[rows], views.there[columns]
         weights = 1 / (1 + np.abs(source - target) ** 2 / (6 * spreads[0] ** 2))
         centre, goal = np.average(source, weights=weights), np.average(target, weights=weights)
-        spread = weights @ np.abs(source - centre) ** 2 + 1e-9
-        moved = (moved - centre) * (weights @ ((target - goal) * (source - centre).conj()) / spread) + goal
+        # A few specimens could be fitted to anything, so the turn and zoom lean towards none.
+        lean = (spreads[0] / _USUAL_TURN) ** 2
+        turn = (weights @ ((target - goal) * (source - centre).conj()) + lean) / (
+            weights @ np.abs(source - centre) ** 2 + lean
+        )
+        moved = (moved - centre) * turn + goal
         spreads = (
             max(float(np.median(np.abs(moved[rows] - target))) / 1.1, 0.3 * reach),
             float(

@@ -52,6 +52,11 @@ class Particle:
         return (trace(self.mask) + self.box[:2]).astype(np.int32)
 
     @cached_property
+    def border(self) -> np.ndarray:
+        """Its outermost pixels (x, y) in the photo, in order around it."""
+        return contours_of(self.mask)[0][:, 0] + np.array(self.box[:2], np.int32)
+
+    @cached_property
     def hull(self) -> np.ndarray:
         """The convex hull of the outline, anticlockwise on screen."""
         return cv2.convexHull(self.outline, clockwise=True)[:, 0]
@@ -89,11 +94,11 @@ def box_around(particles: list[Particle]) -> Box:
 
 
 def particles_in(
-    mask: np.ndarray, left: int = 0, top: int = 0, *, fill_holes: bool = False
+    mask: np.ndarray, left: int = 0, top: int = 0, *, fill_holes: bool = False, least_area: float = 0
 ) -> list[Particle]:
     """Every 8-connected piece, in ImageJ's order: by its first pixel, reading from the top.
 
-    Filling a piece's holes absorbs any island in them.
+    Filling a piece's holes absorbs any island in them. Pieces under `least_area` are left out.
     """
     if fill_holes:
         contours = contours_of(mask)
@@ -103,18 +108,19 @@ def particles_in(
     particles = []
     for contour in sorted(contours, key=lambda contour: contour[0, 0, ::-1].tolist()):
         x, y, width, height = cv2.boundingRect(contour)
+        if width * height < least_area:
+            continue
         window = mask[y : y + height, x : x + width].copy()
         cv2.floodFill(window, None, (contour[0, 0] - (x, y)).tolist(), (2,), flags=8)
         piece = as_mask(window == 2)
         box = Box(left + x, top + y, left + x + width, top + y + height)
         particles.append(Particle(box, filled(piece) if fill_holes else piece))
-    return particles
+    return [particle for particle in particles if not least_area or particle.area >= least_area]
 
 
 def gap_between(first: Particle, second: Particle) -> tuple[float, np.ndarray, np.ndarray]:
     """The shortest distance between two particles, and the pixel (x, y) of each that gives it."""
-    a, b = (contours_of(p.mask)[0][:, 0] + p.box[:2] for p in (first, second))
-    a, b = (points[:: 1 + len(points) // 500] for points in (a, b))
+    a, b = (p.border[:: 1 + len(p.border) // 500] for p in (first, second))
     squared = (a[:, None, 0] - b[:, 0]) ** 2 + (a[:, None, 1] - b[:, 1]) ** 2
     i, j = np.unravel_index(squared.argmin(), squared.shape)
     return float(np.sqrt(squared[i, j])), a[i], b[j]

@@ -9,6 +9,7 @@ import numpy as np
 
 from morpho.errors import MorphoError
 from morpho.imaging.decoding import Decoded, decode
+from morpho.imaging.profiles import Converter, as_stored, by_profile, quick_converter
 
 PREVIEW_SIDE = 2400
 # Reduced further, a mite would vanish from the preview.
@@ -81,7 +82,7 @@ class Photo:
 
     path: Path
     values: np.ndarray
-    profile: bytes | None
+    to_srgb: Converter
     preview: np.ndarray
     reduction: int
     px_per_mm: float | None
@@ -92,7 +93,7 @@ class Photo:
 
     def crop(self, box: Box) -> np.ndarray:
         """A part of the photo at full resolution."""
-        return _to_srgb(self.values[box.slices], self.profile)
+        return self.to_srgb(self.values[box.slices])
 
     def strips(self) -> list[Box]:
         """Bands that cover the photo, for work on all of it in little memory."""
@@ -109,13 +110,11 @@ def read_photo(path: Path) -> Photo:
         values = np.atleast_3d(cv2.transpose(values))
     if down < 0 or across < 0:
         values = np.atleast_3d(cv2.flip(values, -1 if down == across else int(across < 0)))
-    profile = _needed_profile(path, decoded)
+    values, to_srgb = _with_converter(path, values, decoded.profile)
     preview, reduction = values, 1
     while max(preview.shape) > PREVIEW_SIDE and min(preview.shape[:2]) > 1 and reduction < MAX_REDUCTION:
         preview, reduction = halved(preview), reduction * 2
-    return Photo(
-        path, values, profile, _to_srgb(np.atleast_3d(preview), profile), reduction, decoded.px_per_mm
-    )
+    return Photo(path, values, to_srgb, to_srgb(np.atleast_3d(preview)), reduction, decoded.px_per_mm)
 
 
 def _on_white(decoded: Decoded) -> np.ndarray:
@@ -126,43 +125,15 @@ def _on_white(decoded: Decoded) -> np.ndarray:
     alpha = cv2.merge([np.ascontiguousarray(decoded.alpha)] * values.shape[2])
     if not decoded.premultiplied:
         values = cv2.multiply(values, alpha, scale=1 / full)
-    return np.atleast_3d(cv2.add(values, ~alpha))
+    return np.atleast_3d(cv2.add(values, cv2.bitwise_not(alpha)))
 
 
-def _needed_profile(path: Path, decoded: Decoded) -> bytes | None:
-    """The embedded profile, unless it is as good as sRGB: converting would only add rounding."""
-    if not decoded.profile:
-        return None
-    channels = decoded.values.shape[2]
-    probe = np.stack(np.meshgrid(*[np.arange(0, 256, 51, dtype=np.uint8)] * channels), -1).reshape(
-        1, -1, channels
-    )
+def _with_converter(path: Path, values: np.ndarray, profile: bytes | None) -> tuple[np.ndarray, Converter]:
+    """The values and the way to turn them into sRGB; where that would be slow, they are converted now."""
     try:
-        change = cv2.absdiff(_to_srgb(probe, decoded.profile), _to_srgb(probe, None))
+        convert = quick_converter(profile, values) if profile else as_stored
+        return (values, convert) if convert else (by_profile(values, profile or b""), as_stored)
     except (RuntimeError, ValueError) as error:
         raise MorphoError(
             f"{path} has a colour profile that cannot be used. Export it again as sRGB."
         ) from error
-    return decoded.profile if change.max() > 1 else None
-
-
-def _to_srgb(values: np.ndarray, profile: bytes | None) -> np.ndarray:
-    channels = values.shape[2]
-    if profile:
-        import imagecodecs
-
-        return imagecodecs.cms_transform(
-            np.ascontiguousarray(values if channels > 1 else values[..., 0]),
-            profile,
-            imagecodecs.cms_profile("srgb"),
-            colorspace={1: "gray", 3: "rgb", 4: "cmyk"}[channels],
-            outcolorspace="rgb",
-            outdtype=np.uint8,
-            intent=imagecodecs.CMS.INTENT.RELATIVE_COLORIMETRIC,
-        )
-    if values.dtype == np.uint16:
-        values = cv2.convertScaleAbs(values, alpha=1 / 257)
-    if channels == 4:
-        *inks, black = cv2.split(~values)
-        return cv2.merge([cv2.multiply(ink, black, scale=1 / 255) for ink in inks])
-    return cv2.cvtColor(values, cv2.COLOR_GRAY2RGB) if channels == 1 else values

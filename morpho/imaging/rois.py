@@ -6,6 +6,7 @@ import struct
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from roifile import ROI_TYPE, ImagejRoi, roiread
@@ -37,7 +38,7 @@ def _roi(name: str, particle: Particle) -> ImagejRoi:
         rings += [hole.outline for hole in particles_in(inside, *particle.box[:2], fill_holes=True)]
     if len(rings) == 1:
         return roi
-    path = []
+    path: list[Any] = []
     for ring in rings:
         steps = np.column_stack([np.full(len(ring), _LINE), ring]).ravel()
         path += [[_MOVE], steps[1:], [_CLOSE]]
@@ -55,7 +56,7 @@ def read_rois(path: Path, frame: Box) -> list[Particle]:
         return [_particle(path, roi, frame) for roi in (found if isinstance(found, list) else [found])]
     except (OSError, ValueError, RuntimeError, TypeError, struct.error, zipfile.BadZipFile) as error:
         raise MorphoError(
-            f"{path} cannot be read as ImageJ ROIs ({error}). Save them from the ROI Manager, with More > Save."
+            f"{path} cannot be read as ImageJ ROIs ({error}). Save them with the ROI Manager's More > Save."
         ) from error
 
 

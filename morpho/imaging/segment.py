@@ -8,6 +8,7 @@ from morpho.imaging.colourspace import to_linear, to_srgb
 from morpho.imaging.masks import SQUARE, as_mask, filled
 from morpho.imaging.particles import Particle, particles_in
 from morpho.imaging.photo import Box, Photo
+from morpho.imaging.threads import in_threads
 
 _LEAST_BARE = 10_000  # thumbnail pixels
 # Contrasts on 0-255.
@@ -34,7 +35,9 @@ def _square(radius: int) -> np.ndarray:
     return np.ones((2 * radius + 1,) * 2, np.uint8)
 
 
-def _outline_mask(pixels: np.ndarray, tray: np.ndarray, is_light: bool, level: float, floor: int, reach: int) -> tuple[np.ndarray, np.ndarray]:
+def _outline_mask(
+    pixels: np.ndarray, tray: np.ndarray, is_light: bool, level: float, floor: int, reach: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The mask and the contrast of whatever lies above `level`.
 
     An edge lies where a pixel is half covered by the strongest colour within `reach` pixels, which
@@ -60,12 +63,11 @@ def _without_glints(particle: Particle, pixels: np.ndarray, tray: np.ndarray, is
     holes = mask - particle.mask
     least = max(0.005 * particle.area, 12)
     if cv2.countNonZero(holes) >= least:
-        for hole in particles_in(holes):
-            if hole.area >= least:
-                seen, bare = (np.array(cv2.mean(p[hole.box.slices], hole.mask)[:3]) for p in (pixels, tray))
-                change = (seen - bare) / np.maximum(bare, DIM)
-                if np.ptp(change) < 0.12 and -0.35 < change.mean() < (0.03 if is_light else 0.2):
-                    mask[hole.box.slices] -= hole.mask
+        for hole in particles_in(holes, least_area=least):
+            seen, bare = (np.array(cv2.mean(p[hole.box.slices], hole.mask)[:3]) for p in (pixels, tray))
+            change = (seen - bare) / np.maximum(bare, DIM)
+            if np.ptp(change) < 0.12 and -0.35 < change.mean() < (0.03 if is_light else 0.2):
+                mask[hole.box.slices] -= hole.mask
     return Particle(particle.box, mask, particle.flags)
 
 
@@ -80,13 +82,11 @@ def find_objects(photo: Photo, background: Background, allowed: np.ndarray) -> l
     floor = _noise_floor(sample[background.bare > 0]) if background.bare.sum() > _LEAST_BARE else _FAINTEST
     # Legs fade on the preview, so each blob is widened to keep them with their body.
     blobs = particles_in(cv2.dilate(as_mask(coarse > floor) & allowed, SQUARE, iterations=2) & allowed)
-    return [
-        particle
-        for blob in blobs
-        for particle in _refined(
-            photo, background, blob, cv2.minMaxLoc(coarse[blob.box.slices], blob.mask)[1], floor
-        )
-    ]
+
+    def refined(blob: Particle) -> list[Particle]:
+        return _refined(photo, background, blob, cv2.minMaxLoc(coarse[blob.box.slices], blob.mask)[1], floor)
+
+    return [particle for found in in_threads(refined, blobs) for particle in found]
 
 
 def _refined(photo: Photo, background: Background, blob: Particle, peak: float, floor: int) -> list[Particle]:
@@ -99,10 +99,10 @@ def _refined(photo: Photo, background: Background, blob: Particle, peak: float, 
     level = int(max(min(_PEAK_SHARE * peak, _SOLID), floor))
     mask, difference = _outline_mask(pixels, tray, background.is_light, level, floor, reach=2 + step // 2)
     found = []
-    for piece in particles_in(mask & within):
+    for piece in particles_in(mask & within, least_area=4):
         window = piece.box.slices
         strength = cv2.minMaxLoc(difference[window], piece.mask)[1]
-        if piece.area >= 4 and strength >= 1.5 * floor:
+        if strength >= 1.5 * floor:
             usual = cv2.mean(difference[window], piece.mask)[0]
             piece = _without_glints(piece, pixels[window], tray[window], background.is_light)
             place = piece.box.moved(box.left, box.top)

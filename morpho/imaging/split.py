@@ -6,8 +6,8 @@ on outlines of real specimens laid against each other.
 
 import json
 import math
-from dataclasses import dataclass
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -87,7 +87,9 @@ def _divided(particle: Particle, lobes: Lobes, side: np.ndarray) -> list[Particl
 
 
 def _is_ring(small: Particle, large: Particle) -> bool:
-    return all(cv2.pointPolygonTest(large.hull, point, False) >= 0 for point in small.hull.astype(float).tolist())
+    return all(
+        cv2.pointPolygonTest(large.hull, point, False) >= 0 for point in small.hull.astype(float).tolist()
+    )
 
 
 @dataclass(frozen=True)

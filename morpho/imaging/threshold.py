@@ -29,8 +29,8 @@ class Threshold:
         )
         if not match or not int(match[2] or 0) <= int(match[3]) <= 255:
             raise UsageError(
-                f"--threshold {text} is not understood. Give red, green, blue or grey and a level from 0 to 255, "
-                "such as blue:120, or a range for light specimens, such as grey:80-255."
+                f"--threshold {text} is not understood. Give red, green, blue or grey and a level "
+                "from 0 to 255, such as blue:120, or a range for light specimens, such as grey:80-255."
             )
         return cls(match[1] if match[1] in CHANNELS else "grey", int(match[2] or 0), int(match[3]))
 

@@ -64,6 +64,11 @@ def csv_line(values: Iterable[object]) -> str:
     return line.getvalue()[:-2]
 
 
+def number_cells(values: Sequence[float]) -> str:
+    """What `csv_line` gives for floats, several times quicker."""
+    return re.sub("-?(?:nan|inf)", "", ",".join([f"{value:.7g}" for value in values]))
+
+
 def write_lines(path: Path, columns: Sequence[str], lines: Iterable[str]) -> None:
     """Write UTF-8 CSV from rows that `csv_line` has made."""
     with atomic(path) as partial, partial.open("w", encoding="utf-8", errors="replace", newline="") as file:
