@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from morpho.tables.schema import CHANNELS, VIEWS
+from morpho.tables.schema import CHANNELS, DESCRIPTORS, VIEWS, descriptor_columns, split_view
 
 DATA = Path(os.environ.get("MORPHO_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -42,3 +42,15 @@ def carabids(data: Path = DATA) -> pd.DataFrame:
 def common(rows: pd.DataFrame) -> pd.Series:
     """Which rows belong to the paper's species: those with over 30 specimens."""
     return rows.groupby("taxon")["taxon"].transform("size") > 30
+
+
+def falsified(rows: pd.DataFrame, scale: float = 1, exposure: float = 1, red: float = 1) -> pd.DataFrame:
+    """The same specimens as a wrong scale, exposure or white balance would have measured them."""
+    changed = {}
+    for column in descriptor_columns(rows):
+        name = split_view(column)[0]
+        factor = scale ** DESCRIPTORS[name]
+        if name.startswith(CHANNELS) and not name.endswith(("skew", "kurtosis")):
+            factor *= exposure * (red if name.startswith("red") else 1)
+        changed[column] = rows[column] * factor
+    return rows.assign(**changed)

@@ -2,32 +2,45 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 
 from morpho.identify.evidence import Evidence
-from morpho.identify.grouping import sum_of_mates
+from morpho.identify.grouping import group_means, lot_codes, sum_of_mates
 from morpho.identify.minimising import fit_logistic, minimise
 from morpho.identify.probability import chance, softmax
+from morpho.identify.reliability import UNCHANGED, corrected
 
 Weights = Mapping[str, float]
 Terms = Mapping[str, np.ndarray]
 
-# What the weights are before held-out trays say otherwise, and the most that they may become.
+# What the weights are before held-out trays say otherwise.
 ALONE: Weights = {"shared": 0.2, "own": 0.3, "classifier": 0.2, "prior": 0.5}
-ON_TRAY: Weights = {"on_tray": 0.2, "own": 0.3, "classifier": 0.2, "mix": 0.5, "company": 0.2}
+ON_TRAY: Weights = {
+    "on_tray": 0.2,
+    "own": 0.3,
+    "classifier": 0.2,
+    "mix": 0.5,
+    "company": 0.2,
+    "lot": 0.1,
+    "prior": 0,
+}
 CLASSIFIER_ONLY: Weights = {"classifier": 1.0}
-_MOST = {"mix": 1.0, "company": 0.5, "prior": 1.0}
-_MOST_OTHERWISE = 5.0
-_HOLD = 5.0
+# The prior is also part of the mix and the company, so its own weight may have to take some back.
+_BOUNDS = {"mix": (0, 1), "company": (0, 0.7), "lot": (0, 0.5), "prior": (-0.5, 1)}
+_OTHER_BOUNDS = (0.01, 5)
+_HOLD = 2.0
 
 _ROUNDS = 6
 _OFFSET_ROUNDS = (1, 4)
 # A taxon that no tray-mate belongs to still has this many specimens' worth of chance, over all taxa.
 _NEWCOMERS = 2.0
 _ANY_COMPANY = 0.3
+_LEAST_LOT_CHANCE = 1e-4
 _RULED_OUT = -1e4
-SHARP = 1.0
+# How common jumbles are taken to be, beside real catches.
 _JUMBLES = 0.3
 _USUAL_TRUST = np.array([0.0, 1.0])
 _TRUST_HOLD = 0.01
@@ -39,7 +52,7 @@ def weighed(terms: Terms, weights: Weights, allowed: np.ndarray | None = None) -
 
 
 def _total(terms: Terms, weights: Weights, allowed: np.ndarray | None) -> np.ndarray:
-    total = np.sum([weight * terms[name] for name, weight in weights.items() if name in terms], axis=0)
+    total = reduce(iadd, (weight * terms[name] for name, weight in weights.items() if name in terms))
     return total if allowed is None else total + _RULED_OUT * ~allowed
 
 
@@ -49,13 +62,14 @@ def tray_terms(evidence: Evidence, alone: Weights, allowed: np.ndarray | None = 
     on_tray: the likelihood once the tray's offset is taken off.
     mix: how many of the mates belong to each taxon.
     company: how often each taxon shared a training tray with the mates' taxa.
+    lot: what the specimens that seem to be one taxon with this one say when each is judged alone.
 
     Beliefs about all specimens are refined in turns, each time leaving the specimen itself out.
     """
     experts, trays = evidence.experts, evidence.trays
     terms = dict(evidence.scores, on_tray=evidence.scores["shared"])
-    beliefs = weighed(terms, alone, allowed)
-    steady = _total(terms, {name: SHARP * alone.get(name, 0) for name in ("own", "classifier")}, allowed)
+    beliefs = single = weighed(terms, alone, allowed)
+    steady = _total(terms, {name: alone[name] for name in ("own", "classifier")}, allowed)
     company = experts.company * (1 - np.eye(len(experts.taxa)))
     for turn in range(_ROUNDS + 1):
         if turn in _OFFSET_ROUNDS:
@@ -64,10 +78,12 @@ def tray_terms(evidence: Evidence, alone: Weights, allowed: np.ndarray | None = 
         mates = np.maximum(sum_of_mates(beliefs, trays), 0)
         mix = _NEWCOMERS * experts.prior + mates
         if turn < _ROUNDS:
-            beliefs = softmax(steady + SHARP * alone["shared"] * terms["on_tray"] + np.log(mix))
+            beliefs = softmax(steady + alone["shared"] * terms["on_tray"] + np.log(mix))
     usual = np.minimum(mates, 1) @ company + _ANY_COMPANY * experts.prior
     usual /= usual.sum(axis=1, keepdims=True)
+    lots = lot_codes(trays, beliefs.argmax(axis=1))
     return terms | {
+        "lot": np.log(group_means(single, lots) + _LEAST_LOT_CHANCE)[lots],
         "mix": np.log(mix),
         "company": np.log(_ANY_COMPANY * experts.prior + (1 - _ANY_COMPANY) * usual),
     }
@@ -95,8 +111,7 @@ def fit_weights(folds: Sequence[tuple[Terms, np.ndarray]], start: Weights) -> We
             slopes += 2 * np.tensordot(stack, pulls, 2)
         return value, slopes
 
-    least = 0.01 if len(start) == 1 else 0
-    bounds = [(least, _MOST.get(name, _MOST_OTHERWISE)) for name in start]
+    bounds = [_BOUNDS.get(name, _OTHER_BOUNDS) for name in start]
     return dict(zip(start, minimise(loss, usual, 50, bounds).tolist(), strict=True))
 
 
@@ -123,21 +138,26 @@ def fit_trust(folds: Sequence[tuple[np.ndarray, np.ndarray]], seed: int) -> np.n
 
 def trust(chances: np.ndarray, trays: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
     """(specimens, 1): how far each specimen's tray-mates are to be trusted."""
-    return (chance(_sameness(chances, trays) @ coefficients) * (np.bincount(trays) > 1))[trays, None]
+    # Full trust for any tray that looks no more like a jumble than trays do on the whole.
+    trusted = np.minimum(chance(_sameness(chances, trays) @ coefficients) * (1 + _JUMBLES), 1)
+    return (trusted * (np.bincount(trays) > 1))[trays, None]
 
 
 @dataclass(frozen=True)
 class Blend:
-    """The fitted weights. The last two are None where specimens are always judged alone."""
+    """The fitted weights. `on_tray` and `trust` are None where specimens are always judged alone."""
 
     alone: Weights
     on_tray: Weights | None = None
     trust: np.ndarray | None = None
+    reliability_alone: Sequence[float] = UNCHANGED
+    reliability_on_tray: Sequence[float] = UNCHANGED
 
     def chances(self, evidence: Evidence, allowed: np.ndarray | None = None, *, alone: bool) -> np.ndarray:
         """(specimens, taxa): probabilities among the allowed taxa."""
         single = _total(evidence.scores, self.alone, allowed)
         if alone or self.on_tray is None or self.trust is None:
-            return softmax(single)
+            return corrected(softmax(single), self.reliability_alone)
         together = _total(tray_terms(evidence, self.alone, allowed), self.on_tray, allowed)
-        return softmax(single + trust(softmax(single), evidence.trays, self.trust) * (together - single))
+        trusted = trust(softmax(single), evidence.trays, self.trust)
+        return corrected(softmax(single + trusted * (together - single)), self.reliability_on_tray)

@@ -21,17 +21,17 @@ from morpho.identify.estimators import ALGORITHMS, Estimator
 from morpho.identify.estimators.network import Network
 from morpho.identify.evidence import Evidence, Experts, Specimens
 from morpho.identify.folds import assign_folds, holds_out_groups
-from morpho.identify.grouping import group_codes, group_means
+from morpho.identify.grouping import group_means, lot_codes
 from morpho.identify.learner import Learner
 from morpho.identify.novelty import Fit, Novelty
+from morpho.identify.reliability import fit_reliability
 from morpho.identify.taxonomy import Taxonomy
 
-FOLDS = 5
 # More held-out rows than this would not change the calibration.
 _ENOUGH_HELD_OUT = 6000
 _HIDING_ROUNDS = 3
 # A network with less weight than this is not worth keeping.
-_LEAST_WEIGHT = 0.02
+_LEAST_WEIGHT = 0.05
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,20 @@ def fit_learner(
     responses: np.ndarray,
     taxa: Sequence[str],
     taxonomy: Taxonomy,
+    fold_count: int,
     seed: int,
 ) -> Learner:
     """Fit one set of views. `labels` are positions in `taxa`."""
     is_auto = algorithm == "auto"
     template = Network(seed=seed) if is_auto else ALGORITHMS[algorithm](seed=seed)
     experts = Experts.of(specimens, labels, template)
-    folds = _held_out(specimens, labels, template, seed)
+    folds = _held_out(specimens, labels, template, fold_count, seed)
     blend = _blend(folds, seed) if is_auto else Blend(_weights_alone(folds, CLASSIFIER_ONLY))
+    if folds:
+        on_tray = _reliability(folds, blend, alone=False)
+        blend = replace(
+            blend, reliability_alone=_reliability(folds, blend, alone=True), reliability_on_tray=on_tray
+        )
     if blend.on_tray and max(blend.alone["classifier"], blend.on_tray["classifier"]) < _LEAST_WEIGHT:
         experts = replace(experts, classifier=None)
 
@@ -84,8 +90,10 @@ def fit_learner(
     )
 
 
-def _held_out(specimens: Specimens, labels: np.ndarray, fitted: Estimator, seed: int) -> list[_Fold]:
-    numbers = assign_folds(labels, specimens.trays, FOLDS, seed)
+def _held_out(
+    specimens: Specimens, labels: np.ndarray, fitted: Estimator, count: int, seed: int
+) -> list[_Fold]:
+    numbers = assign_folds(labels, specimens.trays, count, seed)
     folds: list[_Fold] = []
     for number in np.unique(numbers):
         held = numbers == number
@@ -111,6 +119,15 @@ def _blend(folds: Sequence[_Fold], seed: int) -> Blend:
     return Blend(alone, on_tray, fit_trust(singles, seed))
 
 
+def _reliability(folds: Sequence[_Fold], blend: Blend, *, alone: bool) -> Sequence[float]:
+    found = [blend.chances(fold.evidence, alone=alone) for fold in folds]
+    return fit_reliability(
+        np.concatenate([chances.max(axis=1) for chances in found]),
+        np.concatenate([chances.argmax(axis=1) == f.truth for chances, f in zip(found, folds, strict=True)]),
+        np.concatenate([fold.truth >= 0 for fold in folds]),
+    )
+
+
 @dataclass(frozen=True)
 class _Trials:
     accuracy: float
@@ -124,7 +141,7 @@ def _trials(folds: Sequence[_Fold], blend: Blend, seed: int, *, alone: bool) -> 
     trained, untrained, mistaken, right = [], [], [], []
     for fold in folds:
         evidence, truth, trays = fold.evidence, fold.truth, fold.evidence.trays
-        lots = group_codes(trays * (fold.labels.max() + 1) + fold.labels)
+        lots = lot_codes(trays, fold.labels)
         found = blend.chances(evidence, alone=alone)
         trained.append((Fit.of(evidence, found, alone=alone), 1.0 * (truth >= 0)))
         right.append(found.argmax(axis=1) == truth)

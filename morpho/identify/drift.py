@@ -14,9 +14,9 @@ _EXPOSURES = (0.7, 0.85, 1.18, 1.4)
 _LEAST_SPECIMENS = 5
 # Misfits are logarithms of ratios of squared distances. A set of trays is unlike the training trays
 # when its mean misfit passes a margin plus so many standard errors.
-_MARGINS = np.array([0.3, *[0.0] * (len(_SCALES) + len(_EXPOSURES))])
-_STANDARD_ERRORS = 3.0
-_LEAST_SPREADS = np.array([0.25, *[0.08] * (len(_SCALES) + len(_EXPOSURES))])
+_MARGINS = np.array([0.3, *[0.03] * (len(_SCALES) + len(_EXPOSURES))])
+_STANDARD_ERRORS = 2.5
+_LEAST_SPREADS = np.array([0.25, *[0.05] * (len(_SCALES) + len(_EXPOSURES))])
 
 
 def misfits(evidence: Evidence, responses: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from morpho.tables.reading import column_name
 from morpho.tables.schema import CHANNELS, DESCRIPTORS, VIEWS, FeatureSet, descriptor_columns, split_view
 
 MAX_LEVELS = 200
+_LONG_TAIL = 1.0
 _ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ].*)?"
 _NEVER_COVARIATES = ("taxon", "specimen_id", *RANKS)
 _LEVELS = [f"{channel}_{statistic}" for channel in CHANNELS for statistic in ("mean", "sd", "min", "max")]
@@ -112,8 +114,8 @@ class Features:
     def evened(self, rows: pd.DataFrame) -> "Features":
         """The same features, made to vary about equally in large and small, pale and dark species.
 
-        Sizes and colour levels become logarithms. Integrated densities go: they are area times mean
-        colour, and all that they add is the resolution of the photo.
+        Sizes, colour levels and long-tailed descriptors become logarithms. Integrated densities go:
+        they are area times mean colour, and all that they add is the resolution of the photo.
         """
         kept, logged = [], {}
         for column in self.descriptors:
@@ -125,6 +127,8 @@ class Features:
             added = 0 if DESCRIPTORS[name] else _LOGGED.get(name)
             if added is not None and rows[column].min() + added > 0:
                 logged[column] = added
+            elif rows[column].min() >= 0 and cast(float, rows[column].skew()) > _LONG_TAIL:
+                logged[column] = rows[column].mean() / 2
         return Features(kept, logged, self.covariates, self.px_per_mm)
 
     @property

@@ -19,6 +19,9 @@ from morpho.tables.schema import FeatureSet
 log = logging.getLogger(__name__)
 
 MAX_TAXA = 2000
+# Few folds train on too little and so make a model timid. They do for the less used learners.
+_FOLDS = 10
+_FALLBACK_FOLDS = 4
 # Both views are used together only if this share of the rows of the commoner view has both.
 _PAIRED_SHARE = 0.5
 # A specimen named only to a higher rank joins a finer taxon when it is this unlikely to be another.
@@ -62,9 +65,10 @@ def fit_model(
                 responses=evened.responses(views),
                 taxa=list(taxa),
                 taxonomy=lineages,
+                fold_count=_FALLBACK_FOLDS if position or inputs else _FOLDS,
                 seed=seed,
             )
-            for views, has in _view_sets(rows, evened, name)
+            for position, (views, has) in enumerate(_view_sets(rows, evened, name))
         ]
         counts = np.bincount(labels).tolist()
         return Model(algorithm, list(taxa), counts, lineages, rig, evened, inputs, learners)

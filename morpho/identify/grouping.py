@@ -14,6 +14,11 @@ def group_codes(groups: ArrayLike) -> np.ndarray:
     return codes
 
 
+def lot_codes(trays: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Number the lots: the specimens of one taxon on one tray."""
+    return group_codes(trays * (labels.max() + 1) + labels)
+
+
 def group_sums(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """(groups, columns): the sum of each group's rows."""
     width = values.shape[1]

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from morpho.identify.evidence import Evidence
-from morpho.identify.grouping import group_codes, group_means
+from morpho.identify.grouping import group_means, lot_codes
 from morpho.identify.minimising import fit_logistic
 
-# The share of specimens that is taken to be of untrained taxa, before looking at them.
-UNTRAINED_SHARE = 0.02
+# Untrained taxa are expected as often as a held-out tray brought one, within these limits.
+_UNTRAINED_SHARE = (0.01, 0.1)
 # For each of `signs`, and then a constant: the coefficient before fitting, and its bounds.
 _USUAL = np.array([1.5, 3.0, 1.0, 1.0, 0.0, 0.0, -6.0])
 _BOUNDS = [(0, 20), (0, 20), (0, 20), (0, 20), (0, 1), (-0.5, 0), (-12, 0)]
@@ -33,7 +33,7 @@ class Fit:
     def of(cls, evidence: Evidence, chances: np.ndarray, *, alone: bool) -> "Fit":
         """Specimens given the same taxon on the same tray form a lot, unless they are judged alone."""
         best = np.arange(len(chances)), chances.argmax(axis=1)
-        lots = best[0] if alone else group_codes(evidence.trays * chances.shape[1] + best[1])
+        lots = best[0] if alone else lot_codes(evidence.trays, best[1])
         return cls(evidence.own_distances[best], evidence.distances[best], chances[best], lots)
 
     def signs(self, usual_distances: Sequence[float]) -> np.ndarray:
@@ -66,7 +66,8 @@ class Novelty:
             return cls(usual, _USUAL)
         signs = np.vstack([fit.signs(usual) for fit, _ in (*trained, *untrained)])
         known, novel = (np.concatenate([w for _, w in fits]) for fits in (trained, untrained))
-        weights = np.concatenate([known, novel * UNTRAINED_SHARE * known.sum() / max(novel.sum(), 1e-9)])
+        share = np.clip(1 - known.mean(), *_UNTRAINED_SHARE)
+        weights = np.concatenate([known, novel * share * known.sum() / max(novel.sum(), 1e-9)])
         is_novel = np.arange(len(weights)) >= len(known)
         return cls(usual, fit_logistic(signs, is_novel, weights, _USUAL, _HOLD, _BOUNDS))
 

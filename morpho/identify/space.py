@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from morpho.identify.estimators.standardising import Standardiser
-from morpho.identify.grouping import group_codes, group_means, group_sums, sum_of_mates
+from morpho.identify.grouping import group_codes, group_means, group_sums, lot_codes, sum_of_mates
 from morpho.identify.probability import squared_distances
 
 # Variances are in units of the variance between individuals.
@@ -24,11 +24,11 @@ _MOST_DEVIATION = 8
 # specimens' worth from taxa that look like it, within this share of the median squared distance.
 _SHAPE_AXES = 24
 _BORROWED_SPECIMENS = 300
-_NEIGHBOURHOOD = 0.3
+_NEIGHBOURHOOD = 0.2
 _POOLED_SPECIMENS = 20
 # Student's t, since damaged and oddly posed specimens are common.
 _SHARED_FREEDOM = 30
-_OWN_FREEDOM = 10
+_OWN_FREEDOM = 20
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Space:
         """Fit to (specimens, features), with label and tray codes from 0."""
         standardiser = Standardiser.of(values)
         X = _bounded(standardiser(values))
-        lots = group_codes(trays * (labels.max() + 1) + labels)
+        lots = lot_codes(trays, labels)
         sizes = np.bincount(lots)
         first = np.unique(lots, return_index=True)[1]
         taxon, tray = labels[first], trays[first]

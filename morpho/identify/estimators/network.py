@@ -19,10 +19,10 @@ class Network(Estimator):
     training proportions taken out.
     """
 
-    units: int = 128
-    epochs: int = 25
-    noise: float = 0.3
-    decay: float = 0.05
+    units: int = 192
+    epochs: int = 30
+    noise: float = 0.2
+    decay: float = 0.5
 
     def _fit(self, X: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> None:
         random = np.random.default_rng(self.seed)
