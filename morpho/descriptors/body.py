@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from morpho.descriptors.pose import Pose
-from morpho.imaging.masks import contours_of, depth_in
+from morpho.imaging.masks import contours_of
 from morpho.tables.schema import PROFILE_STEPS
 
 # Where a beetle's neck and waist lie, as shares of its length from the head.
@@ -61,10 +61,10 @@ def _notch(profile: np.ndarray, within: tuple[float, float]) -> tuple[int, float
     return row, float(depth[row] / profile.max())
 
 
-def _ribbon_length(body: np.ndarray, around: float, area: float) -> tuple[float, float] | None:
+def _ribbon_length(thickest: float, around: float, area: float) -> tuple[float, float] | None:
     """Length and width of a long body of even thickness, however it is curled; None for any other."""
     width = (around / 2 - math.sqrt(max(around**2 / 4 - math.pi * area, 0))) / (math.pi / 2)
-    length, thickest = around / 2 - (math.pi / 2 - 1) * width, 2 * float(depth_in(body).max()) - 1
+    length = around / 2 - (math.pi / 2 - 1) * width
     return (length, thickest) if length > 4.5 * thickest and width > 0.7 * thickest else None
 
 
@@ -77,8 +77,9 @@ def body_descriptors(pose: Pose) -> dict[str, float]:
         cv2.countNonZero(pose.body),
         cv2.arcLength(cv2.approxPolyDP(outline, 1, True), True) + math.pi,
     )
+    thickness = 2 * float(pose.body_depth.max()) - 1
     rows, straight = pose.body[top:bottom], bottom - top
-    length, width = _ribbon_length(pose.body, around, area) or (
+    length, width = _ribbon_length(thickness, around, area) or (
         straight,
         _greatest_width(rows, _BUMP * straight),
     )
@@ -93,7 +94,7 @@ def body_descriptors(pose: Pose) -> dict[str, float]:
         "body_length": length,
         "body_width": width,
         "body_area": area,
-        "body_thickness": 2 * float(depth_in(pose.body).max()) - 1,
+        "body_thickness": thickness,
         "body_aspect": length / width,
         "body_circularity": min(4 * math.pi * area / around**2, 1),
         "body_solidity": min(area / (cv2.contourArea(cv2.convexHull(outline)) + around / 2), 1),

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from morpho.descriptors.pose import Pose
-from morpho.imaging.masks import as_mask, depth_in
+from morpho.imaging.masks import as_mask
 from morpho.tables.schema import PERCENTILES
 
 _GLINT = 15  # L* above the body's median
@@ -13,7 +13,7 @@ _GLINT = 15  # L* above the body's median
 def colour_descriptors(pose: Pose) -> dict[str, float]:
     """Regions without a pixel, such as the limbs of a snail, take the body's colour."""
     surface = pose.surface
-    depth = depth_in(pose.body)
+    depth = pose.body_depth
     rows = np.flatnonzero(pose.body.any(axis=1))
     third = (np.arange(len(surface))[:, None] - rows[0]) * 3 // len(rows)
     deep = as_mask(depth > depth.max() / 2)
@@ -30,7 +30,7 @@ def colour_descriptors(pose: Pose) -> dict[str, float]:
     for region, mask in regions.items():
         mean = cv2.mean(pose.lab, mask if mask.any() else surface)
         values |= {f"lab_{axis}_{region}": mean[index] for index, axis in enumerate("lab")}
-    colours = np.compress(surface.ravel(), pose.lab.reshape(-1, 3), axis=0).T.copy()
+    colours = pose.colours
     values["lab_chroma"] = float(np.hypot(colours[1], colours[2]).mean())
     for axis, levels in zip("lab", np.sort(colours), strict=True):
         values[f"lab_{axis}_sd"] = float(levels.std())

@@ -7,6 +7,7 @@ from morpho.descriptors.colour import colour_descriptors
 from morpho.descriptors.fourier import fourier_descriptors
 from morpho.descriptors.intensity import intensity_descriptors
 from morpho.descriptors.limbs import limb_descriptors
+from morpho.descriptors.markings import marking_descriptors
 from morpho.descriptors.pose import find_pose
 from morpho.descriptors.shape import shape_descriptors
 from morpho.descriptors.texture import texture_descriptors
@@ -14,7 +15,14 @@ from morpho.imaging.masks import filled
 from morpho.imaging.particles import Particle
 from morpho.tables.schema import DESCRIPTORS, FeatureSet
 
-_FAMILIES = (body_descriptors, fourier_descriptors, limb_descriptors, colour_descriptors, texture_descriptors)
+_FAMILIES = (
+    body_descriptors,
+    fourier_descriptors,
+    limb_descriptors,
+    colour_descriptors,
+    texture_descriptors,
+    marking_descriptors,
+)
 
 
 def _in_units(values: dict[str, float], px_per_unit: float) -> dict[str, float]:

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from morpho.descriptors.pose import Pose
-from morpho.imaging.masks import as_mask, contours_of, depth_in, distance_to, opened
-from morpho.tables.schema import RINGS, THICKNESSES
+from morpho.imaging.masks import as_mask, contours_of, distance_to
+from morpho.tables.schema import RINGS
 
 _RING_STEP = 0.13  # of the square root of the body's area
 _SPECK = 6  # pixels
@@ -21,8 +21,6 @@ def limb_descriptors(pose: Pose) -> dict[str, float]:
     away = distance_to(pose.body)
     limbs = pose.whole & as_mask(away > 1.5)
     area, length = cv2.countNonZero(limbs), sum(map(len, contours_of(limbs))) / 2
-    depth = depth_in(pose.whole)
-    deepest = float(depth.max())
     return {
         "limb_share": area / whole,
         "limb_count": _pieces(pose.whole & as_mask(away > _RING_STEP * size / 2)),
@@ -33,9 +31,5 @@ def limb_descriptors(pose: Pose) -> dict[str, float]:
         **{
             f"limb_crossings_{ring}": _pieces(limbs & as_mask(np.abs(away - ring * _RING_STEP * size) < 2))
             for ring in RINGS
-        },
-        **{
-            f"thinner_than_{percent}": 1 - cv2.countNonZero(opened(depth, percent / 100 * deepest)) / whole
-            for percent in THICKNESSES
         },
     }

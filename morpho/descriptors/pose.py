@@ -6,9 +6,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from morpho.imaging.masks import SQUARE, as_mask, closed, depth_in, filled, opened, working_copy
+from morpho.imaging.masks import SQUARE, as_mask, closed, contours_of, depth_in, filled, opened, working_copy
 from morpho.imaging.particles import Particle, joined, particles_in
-from morpho.imaging.photo import frame_of, resized
+from morpho.imaging.photo import frame_of, halved
 
 STANDARD_AREA = 6000  # pixels
 # Shares of the radius of the largest circle that fits in the specimen.
@@ -37,6 +37,19 @@ class Pose:
         """The body without its rim, whose pixels are mixed with the tray's colour."""
         inner = cv2.erode(self.trunk, SQUARE)
         return inner if inner.any() else self.trunk
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        return depth_in(self.whole)
+
+    @cached_property
+    def body_depth(self) -> np.ndarray:
+        return depth_in(self.body)
+
+    @cached_property
+    def colours(self) -> np.ndarray:
+        """L*, a* and b* of the surface's pixels, shape (3, n)."""
+        return np.compress(self.surface.ravel(), self.lab.reshape(-1, 3), axis=0).T.copy()
 
     @cached_property
     def lab(self) -> np.ndarray:
@@ -76,11 +89,11 @@ def _upright(trunk: np.ndarray, whole: np.ndarray) -> tuple[np.ndarray, tuple[in
     angle = np.arctan2(2 * m["mu11"], m["mu20"] - m["mu02"]) / 2
     down = np.array([np.cos(angle), np.sin(angle)])
     heavy = cv2.moments(depth_in(trunk) ** 2)
-    along = cv2.findNonZero(trunk)[:, 0] @ down
+    along = np.concatenate(contours_of(trunk))[:, 0] @ down
     if np.array([heavy["m10"], heavy["m01"]]) @ down / heavy["m00"] < (along.min() + along.max()) / 2:
         down = -down
     turn = np.array([[down[1], -down[0]], down])
-    points = cv2.findNonZero(whole)[:, 0] @ turn.T
+    points = np.concatenate(contours_of(whole))[:, 0] @ turn.T
     low, high = points.min(axis=0) - _MARGIN, points.max(axis=0) + _MARGIN
     width, height = np.ceil(high - low).astype(int).tolist()
     return np.column_stack([turn, -low]), (width, height)
@@ -108,8 +121,12 @@ def find_pose(particle: Particle, pixels: np.ndarray) -> Pose | None:
     if cv2.countNonZero(trunk) < _LEAST_TRUNK:
         return None
 
-    small = resized(pixels, min(scale, 1))
-    step = np.array(pixels.shape[1::-1]) / small.shape[1::-1]
+    # Blurred to one sharpness before it is sampled, so that texture does not depend on the camera.
+    small, step = pixels, np.ones(2)
+    while scale * step[0] <= 0.35 and min(small.shape[:2]) > 3:
+        small, step = halved(small), step * 2
+    if (coarser := 1 / (scale * step[0])) > 1.1:
+        small = cv2.GaussianBlur(small, (5, 5), 0.35 * np.sqrt(coarser**2 - 1) + 0.1)
     from_small = np.vstack([np.column_stack([np.diag(step), (step - 1) / 2]), (0, 0, 1)])
     to_pose = turn @ np.vstack([to_copy, (0, 0, 1)]) @ from_small
     return Pose(

@@ -11,12 +11,13 @@ from morpho.imaging.appearance import Appearance
 from morpho.imaging.clutter import reject_things, share_on_border
 from morpho.imaging.dust import SHORTEST, reject_small
 from morpho.imaging.masks import SQUARE, filled
+from morpho.imaging.mates import TrayMates
 from morpho.imaging.neighbours import rejoined
 from morpho.imaging.order import reading_order
 from morpho.imaging.particles import Particle, particles_in
 from morpho.imaging.segment import find_objects
 from morpho.imaging.single import main_specimen
-from morpho.imaging.split import TrayMates, split_touching
+from morpho.imaging.split import split_touching
 from morpho.imaging.threshold import Threshold, read_mask
 
 ROI_SUFFIXES = (".zip", ".roi")

@@ -13,6 +13,7 @@ from morpho.imaging.squares import flat_squares
 # Sizes as shares of the photo's longer side.
 _TALLEST_LETTER = 0.12
 _THICKEST_FIBRE = 0.004
+_NARROWEST_CARD = 0.01
 _FURNITURE = 0.25
 _THICKEST_FIBRE_MM = 0.3
 # Mean contrasts of grey objects.
@@ -29,11 +30,11 @@ def share_on_border(particle: Particle, inside: np.ndarray, reduction: int) -> f
     return float(np.average(inside[y, x] == 0, weights=np.abs(end - start).sum(axis=1)))
 
 
-def _is_rectangle(particle: Particle) -> bool:
+def _is_rectangle(particle: Particle, narrowest: float) -> bool:
     """Whether it has straight sides and sharp corners, as no animal has."""
     rectangle = cv2.minAreaRect(particle.hull)
     width, height = sorted(rectangle[1])
-    if width < 14 or cv2.contourArea(particle.hull) < 0.88 * width * height:
+    if width < max(narrowest, 14) or cv2.contourArea(particle.hull) < 0.88 * width * height:
         return False
     blunt = sorted(
         -cv2.pointPolygonTest(particle.hull, corner, True) for corner in cv2.boxPoints(rectangle).tolist()
@@ -70,7 +71,7 @@ def _reason(seen: Appearance, side: int, border: float) -> str | None:
         return "rim"
     if is_long and seen.form.slenderness > 30 and (seen.form.is_stroke or particle.solidity < 0.12):
         return "rim"
-    if _is_rectangle(particle) or (is_long and _has_straight_side(particle)):
+    if _is_rectangle(particle, _NARROWEST_CARD * side) or (is_long and _has_straight_side(particle)):
         width, height = sorted(cv2.minAreaRect(particle.hull)[1])
         return "ruler" if height > 4 * width else "card"
     if particle.contrast < _DARKEST_SHADOW and seen.is_grey:

@@ -43,7 +43,9 @@ def _reject_fragments(objects: list[Appearance], small: np.ndarray) -> None:
         reach = 0.3 * np.sqrt(host.area)
         for speck in (specks[index] for index in boxes_near(boxes, host, reach)):
             is_slight = speck.area < 0.02 * host.area or speck.contrast < WING_CONTRAST * host.contrast
-            if is_slight and gap_between(host, speck)[0] < reach:
+            # One that is large enough to show a body must all but touch.
+            has_body = speck.length > 5 * SHORTEST and speck.area > 0.15 * speck.length**2
+            if is_slight and gap_between(host, speck)[0] < (0.3 * speck.length if has_body else reach):
                 speck.rejected = "fragment"
 
 
@@ -51,7 +53,7 @@ def _small_animals(specks: list[Appearance], larger: np.ndarray, side: int) -> l
     """The specks that are animals after all.
 
     Grit gets commoner the smaller it is, and leaves a gap in size below the specimens. Animals
-    cluster around a size of their own, or are brown and continue the series of the larger ones.
+    cluster around a size of their own, or are brown or leggy and continue the series of the larger ones.
     """
     lengths = np.array([seen.particle.length for seen in specks])
     if len(specks) >= _FEWEST_OF_A_KIND:
@@ -64,7 +66,9 @@ def _small_animals(specks: list[Appearance], larger: np.ndarray, side: int) -> l
     for seen in sorted(specks, key=lambda seen: -seen.particle.area):
         if seen.particle.area * _SIZE_STEP < smallest_area:
             break
-        if seen.particle.length >= max(2.5 * SHORTEST, _SPECK * side) and seen.is_brown:
+        if seen.particle.length >= max(2.5 * SHORTEST, _SPECK * side) and (
+            seen.is_brown or seen.particle.solidity < 0.8
+        ):
             series.append(seen)
             smallest_area = min(smallest_area, seen.particle.area)
     return series

@@ -5,9 +5,7 @@ on outlines of real specimens laid against each other.
 """
 
 import json
-import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +14,7 @@ import numpy as np
 
 from morpho.imaging.lobes import Lobes, evidence, find_lobes
 from morpho.imaging.masks import SQUARE, as_mask
+from morpho.imaging.mates import MOST_SUPPORT, TrayMates
 from morpho.imaging.particles import Particle, particles_in
 from morpho.imaging.photo import frame_of
 
@@ -23,10 +22,6 @@ WEIGHTS = Path(__file__).with_name("split_weights.json")
 SPLIT_ABOVE = 0.6
 DOUBT_ABOVE = 0.25
 WING_CONTRAST = 0.55  # of the body's
-_LEAST_SHARE = 0.3  # of the area of the tray's smaller specimens
-_FEWEST_MATES = 5
-_ONE_KIND = 0.5  # the spread of log area below which a tray holds one kind of animal
-_MOST_SUPPORT = 3.0  # log odds
 _LEAST_AREA = 120  # pixels; a smaller object has no shape to judge
 
 
@@ -92,30 +87,6 @@ def _is_ring(small: Particle, large: Particle) -> bool:
     )
 
 
-@dataclass(frozen=True)
-class TrayMates:
-    """What the other objects on a tray say about the size of one animal."""
-
-    least_area: float = 0
-    usual_area: float = 1
-    spread: float = math.inf
-
-    @classmethod
-    def of(cls, particles: list[Particle]) -> "TrayMates":
-        if len(particles) < _FEWEST_MATES:
-            return cls()
-        small, low, middle, high = np.percentile([particle.area for particle in particles], (15, 25, 50, 75))
-        return cls(_LEAST_SHARE * small, middle, max(math.log(high / low) / 1.35, 0.1))
-
-    def odds_factor(self, halves: list[Particle]) -> float:
-        """Above 1 where the tray is of one kind, and the halves are of its size while the whole is not."""
-        if self.spread > _ONE_KIND:
-            return 1
-        areas = np.array([halves[0].area, halves[1].area, halves[0].area + halves[1].area])
-        *parts, whole = (np.log(areas / self.usual_area) / self.spread) ** 2
-        return math.exp(np.clip(whole - np.mean(parts), 0, _MOST_SUPPORT))
-
-
 def split_touching(
     particle: Particle, mates: TrayMates | None = None, contrast: Callable[[Particle], float] = lambda _: 1
 ) -> list[Particle]:
@@ -125,12 +96,12 @@ def split_touching(
     """
     mates = mates or TrayMates()
     chance, lobes, side = best_division(particle)
-    worth_trying = DOUBT_ABOVE if mates.spread > _ONE_KIND else DOUBT_ABOVE / math.exp(_MOST_SUPPORT)
+    worth_trying = DOUBT_ABOVE if mates.usual is None else DOUBT_ABOVE / MOST_SUPPORT
     halves = _divided(particle, lobes, side) if lobes and chance > worth_trying else []
     halves.sort(key=lambda half: half.area)
     if not halves or halves[0].area < mates.least_area or _is_ring(*halves):
         return [particle]
-    odds = chance * mates.odds_factor(halves)
+    odds = chance * mates.support(particle, halves)
     chance = odds / (odds + 1 - chance)
     paler, darker = sorted(map(contrast, halves))
     if chance > SPLIT_ABOVE and paler >= WING_CONTRAST * darker:

@@ -22,11 +22,15 @@ ELLIPSE: dict[str, int] = {"major": 1, "minor": 1}
 PROFILE_STEPS = 12
 HARMONICS = range(2, 8)
 RINGS = range(1, 4)
-THICKNESSES = (10, 20, 40, 70)
 REGIONS = ("body", "front", "middle", "rear", "centre", "margin", "limbs")
 PERCENTILES = (5, 50, 95)
 BANDS = range(1, 5)
 PATTERNS = range(10)
+SHADE_STEPS = 8
+LINKS = ("link_l_a", "link_l_b", "link_l_depth", "link_a_b", "link_a_depth", "link_b_depth")
+DARKEST = (25, 50, 75)
+RELIEFS = range(1, 4)
+FORMS = ("light_spot", "light_line", "saddle", "dark_line", "dark_spot")
 
 
 def _plain(*names: str) -> dict[str, int]:
@@ -48,7 +52,6 @@ FAMILIES: dict[str, dict[str, int]] = {
     "limbs": {
         **_plain("limb_share", "limb_count", "limb_reach", "limb_length", "limb_thickness", "limb_loops"),
         **_plain(*(f"limb_crossings_{ring}" for ring in RINGS)),
-        **_plain(*(f"thinner_than_{percent}" for percent in THICKNESSES)),
     },
     "colour": {
         **_plain(*(f"lab_{axis}_{region}" for region in REGIONS for axis in "lab")),
@@ -59,6 +62,17 @@ FAMILIES: dict[str, dict[str, int]] = {
         **_plain(*(f"{kind}_{band}" for kind in ("texture", "stripes") for band in BANDS)),
         **_plain("mottling_a", "mottling_b", "banding"),
         **_plain(*(f"pattern_{code}" for code in PATTERNS)),
+    },
+    "markings": {
+        **_plain(*(f"shade_{step + 1}" for step in range(SHADE_STEPS)), *LINKS),
+        **_plain(
+            *(
+                f"dark_{percent}_{what}"
+                for percent in DARKEST
+                for what in ("spread", "elongation", "pieces", "largest", "thickness")
+            )
+        ),
+        **_plain(*(f"relief_{scale}_{what}" for scale in RELIEFS for what in (*FORMS, "strength"))),
     },
 }
 ADDED = {name: power for family in FAMILIES.values() for name, power in family.items()}

@@ -9,6 +9,7 @@ import re
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 # A spreadsheet runs such text as a formula. It is written behind an apostrophe, which reading takes off.
 FORMULA = r"'*(?:[=@\t\r]|[+-](?![\d.,]*(?:[eE][+-]?\d+)?$))"
 _is_formula = re.compile(FORMULA).match
+_BLOCK_ROWS = 20_000
 
 
 @contextmanager
@@ -80,7 +82,16 @@ def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Iterable[objec
     write_lines(path, columns, map(csv_line, rows))
 
 
+def _column_cells(column: pd.Series) -> list[str]:
+    if column.dtype == float and not (column.abs() >= 1e7).any():
+        return number_cells((column + 0.0).tolist()).split(",")
+    # A lone empty cell would be written as a pair of quotes.
+    cell = lru_cache(maxsize=None, typed=True)(lambda value: csv_line([value, None])[:-1])
+    return list(map(cell, column.astype(object).where(column.notna(), None).tolist()))
+
+
 def write_table(path: Path, table: pd.DataFrame) -> None:
-    """Write a DataFrame as `write_rows` does, without its index."""
-    cells = table.astype(object).where(table.notna(), None)
-    write_rows(path, list(table.columns), cells.itertuples(index=False, name=None))
+    """Write a DataFrame as `write_rows` does, without its index, and a column at a time for speed."""
+    blocks = (table.iloc[start : start + _BLOCK_ROWS] for start in range(0, len(table), _BLOCK_ROWS))
+    rows = (zip(*(_column_cells(column) for _, column in block.items()), strict=True) for block in blocks)
+    write_lines(path, list(table.columns), (",".join(row) or '""' for row in chain.from_iterable(rows)))

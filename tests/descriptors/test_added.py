@@ -46,8 +46,8 @@ def test_body_holds_under_rotation_resolution_and_legs(angle, scale, legs):
 def test_every_column_is_measured_and_little_changes_with_rotation():
     upright, turned = beetle(), beetle(137)
     assert set(upright) == set(measured_names("full")) - {"x", "y"}
-    # The pronotum is about 70% as thick as the elytra, so that one measure is on a knife edge.
-    for name in ADDED.keys() - {"thinner_than_70"}:
+    # Which parts of one flat colour are darkest is left to rounding.
+    for name in (name for name in ADDED if not name.startswith("dark")):
         assert turned[name] == pytest.approx(
             upright[name],
             rel=0.1,
