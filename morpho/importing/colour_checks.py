@@ -52,6 +52,16 @@ def impossible_statistics(view: pd.DataFrame) -> Iterator[Fault]:
         yield Fault(unordered & ~outside, channel, "a colour's mean or SD does not fit its range")
 
 
+def misfitting_intden(view: pd.DataFrame, px_per_unit: pd.Series) -> Iterator[Fault]:
+    """Without a scale IntDen cannot be worked out anew, but IntDen / Mean must still be the area."""
+    least, most = count_bounds(view)
+    for channel in CHANNELS:
+        intden, mean = view[f"{channel}_intden"], view[f"{channel}_mean"]
+        area, error = intden / mean, rounding(intden) + rounding(mean)
+        wrong = px_per_unit.isna() & ((area * (1 + error) < least) | (area * (1 - error) > most))
+        yield Fault(wrong, f"{channel}_intden", "IntDen / Mean is not the specimen's area")
+
+
 def _reordered(strays: pd.Series, errors: pd.Series, areas: pd.Series, photos: pd.Series) -> pd.Series:
     """Which stray counts are on a photo where nearly all of them are exactly another specimen's area.
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from morpho.errors import some_of
-from morpho.importing.colour_checks import Fault, foreign_channels, impossible_statistics
+from morpho.importing.colour_checks import Fault, foreign_channels, impossible_statistics, misfitting_intden
 from morpho.importing.headers import GREY
 from morpho.importing.precision import rounding
 from morpho.importing.scale import measured_scales, settle_scale
@@ -68,6 +68,7 @@ class Mender:
         px_per_unit = scales["px_per_unit"] * scales["factor"]
         self._empty(foreign_channels(self.values, px_per_unit, photos))
         self._derive(px_per_unit)
+        self._empty(misfitting_intden(self.values, px_per_unit))
         enough = self.values.count(axis=1) >= _ENOUGH_TO_BE_A_COPY
         self._report(enough & self.values.duplicated(), "*", "the measurements repeat an earlier row's", KEPT)
 

@@ -45,7 +45,7 @@ def measured_scales(view: pd.DataFrame, trays: pd.Series) -> pd.Series:
         stated = precise.where(precise > 0).groupby(trays).median()
         measured = counts.div(trays.map(stated), axis=0)
         fits = (measured.ge(least, axis=0) & measured.le(most, axis=0)).any(axis=1)
-        untestable = counts.isna().all(axis=1) | view["area"].isna()
+        untestable = counts.isna().all(axis=1)
         scales = scales.fillna(stated.where((fits | untestable).groupby(trays).mean() > 0.5))
     unknown = trays.map(scales).isna()
     ratios = counts[unknown].div(view["area"][unknown], axis=0)

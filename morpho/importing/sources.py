@@ -1,5 +1,6 @@
 """One table as a lab saved it, turned into rows that each hold one view of one specimen."""
 
+import logging
 import re
 from collections.abc import Mapping
 
@@ -15,10 +16,13 @@ from morpho.tables.numbers import parse_numbers
 from morpho.tables.reading import ALIASES, Table, TableSource, read_table
 from morpho.tables.schema import CHANNEL_STATISTICS, VIEWS
 
+log = logging.getLogger(__name__)
+
 # Notes on a row's origin. No header can take these names, as headers lose a leading underscore.
 FILE, LINE, VIEW, IMAGE, PAIRED, REPEAT = "_file", "_line", "_view", "_image", "_paired", "_repeat"
 IN_PIXELS = "_in_pixels"  # whether x and y are
 
+_SUMMARY = ["Mean", "SD", "Min", "Max"]  # the rows that ImageJ's Results > Summarize adds
 _SPELLINGS = {**ALIASES, **IDENTITY_SPELLINGS}
 _UNIT_SPELLINGS = {
     "pixel": "px",
@@ -39,9 +43,16 @@ def read_source(source: TableSource, mapping: Mapping[str, str]) -> Table:
 
     known = [*ours, "label", *(name for names in IDENTITY_SPELLINGS.values() for name in names)]
     table = read_table(source, numeric=numeric, aliases={}, known=known)
-    if table.rows.empty:
+    rows = table.rows
+    if "label" in rows and list(rows["label"][-len(_SUMMARY) :]) == _SUMMARY:
+        rows = rows[: -len(_SUMMARY)]
+    if columns := [column for column in rows if numeric(str(column))]:
+        if (blank := rows[columns].isna().all(axis=1)).any():
+            log.warning(f"{table.name}: left out line {some_of(rows.index[blank])}, with no measurement.")
+        rows = rows[~blank]
+    if rows.empty:
         raise MorphoError(f"{table.name} has no rows. Save the measurements again, or leave this file out.")
-    return table
+    return Table(table.name, rows)
 
 
 def labels_of(table: Table) -> tuple[pd.Series, pd.Series]:
@@ -111,7 +122,7 @@ def _numbers(rows: pd.DataFrame, runs: list[pd.Series], name: str) -> pd.Series:
 
 
 def _with_decimal_points(column: pd.Series) -> pd.Series:
-    texts = column.dropna().astype(str)
+    texts = column.dropna().drop_duplicates().astype(str)
     if not texts.str.contains(",").any() or not texts.str.fullmatch(r"-?\d+(,\d+)?").all():
         return column
     try:

@@ -123,3 +123,12 @@ def test_missing_ratios_are_derived(results, run_import):
     rows = run_import(table.drop(columns=["Circ.", "AR", "Round"]), unit="mm").specimens
     derived = rows[["circularity_dorsal", "aspect_ratio_dorsal", "roundness_dorsal"]].to_numpy()
     assert derived == pytest.approx(table[["Circ.", "AR", "Round"]].to_numpy(), abs=2e-3)
+
+
+def test_intden_that_cannot_be_mended_is_emptied(results, run_import):
+    table = (
+        results()["red"].drop(columns="RawIntDen").rename(columns={"Mean": "Mean_R", "IntDen": "IntDen_R"})
+    )
+    table.loc[0, "IntDen_R"] /= 6
+    rows = run_import(table, unit="mm").specimens
+    assert list(rows.index[rows["red_intden_dorsal"].isna()]) == [0] and rows["px_per_mm"].isna().all()

@@ -125,3 +125,11 @@ def test_bad_input_gets_one_message(cli, tmp_path, content, options, status, mes
     result = cli("import", "t.csv", *options)
     assert (result.exit_code, message in result.stderr) == (status, True), result.stderr
     assert not (tmp_path / "morpho-out").exists()
+
+
+def test_a_row_of_units_and_imagejs_summary_are_no_specimens(results, run_import):
+    table = results()[""]
+    summary = table.agg(["mean", "std", "min", "max"]).assign(Label=["Mean", "SD", "Min", "Max"])
+    padded = pd.concat([pd.DataFrame({"Label": ["(name)"]}), table, summary])
+    rows = run_import(padded[[*table, "Label"]], unit="mm").specimens
+    assert list(rows["number"]) == list(table[" "]) and list(rows["area_dorsal"]) == list(table["Area"])
