@@ -8,11 +8,13 @@ import pandas as pd
 
 from morpho.errors import MorphoError, some_of
 from morpho.evaluation.levels import LIKE_FOR_LIKE, Levels, read_label_map
+from morpho.identify.features import Features
 from morpho.identify.model import Model
 from morpho.identify.names import name_key, species_key
 from morpho.identify.specimens import Labelled
 from morpho.identify.taxonomy import Taxonomy, build_taxonomy
 from morpho.tables.reading import Table, TableSource
+from morpho.tables.schema import FeatureSet
 
 
 @dataclass(frozen=True)
@@ -78,11 +80,16 @@ def _merged(taxonomies: Sequence[Taxonomy]) -> tuple[Taxonomy, Mapping[str, str]
 
 
 def two_tables(
-    source: Labelled | Sequence[Model], test: Labelled, min_specimens: int, label_map: TableSource | None
+    source: Labelled | Sequence[Model],
+    test: Labelled,
+    features: FeatureSet,
+    min_specimens: int,
+    label_map: TableSource | None,
 ) -> Data:
     """A test table, scored over the taxa that it shares with a training table or with saved models."""
     if isinstance(source, Labelled):
         training = source.rows[_common(source, min_specimens)]
+        Features.of(training, source.name, features, (), log_sizes=False).check(test.rows, test.name)
         taxonomies = [source.taxonomy.only(training["taxon"].unique())]
     else:
         training = test.rows[:0]

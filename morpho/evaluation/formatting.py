@@ -13,7 +13,7 @@ TITLES = {
     "macro_f1": "Macro F1",
     "mcc": "MCC",
     "calibration_error": "Calibration error",
-    "named": "Named at some rank",
+    "named": "Named",
     "right_when_named": "Right when named",
     "named_exactly": "Rightly named in full",
     "auroc": "Novelty AUROC",

@@ -12,7 +12,7 @@ from morpho.identify.features import Features
 from morpho.tables.schema import split_view
 
 JOINER = " + "
-_RELATED = 0.6  # the mean correlation, of either sign, that puts descriptors in one set
+_RELATED = 0.8  # the mean correlation, of either sign, that puts descriptors in one set
 _MOST_SETS = 40
 _SAMPLED_ROWS = 2000
 
@@ -51,15 +51,17 @@ def shuffling_losses(
     """For each set and row, 1 where shuffling the set spoilt the answer and -1 where it mended it."""
     if rows.empty:
         return []
-
-    def right(table: pd.DataFrame) -> np.ndarray:
-        found = probabilities(table)
-        return (found.columns.to_numpy()[found.to_numpy().argmax(axis=1)] == rows["taxon"]).to_numpy(np.int8)
-
-    before, others = right(rows), rows.sample(frac=1, random_state=seed).set_axis(rows.index)
-    losses = []
-    for name, columns in sets.items():
-        moved = rows.columns.intersection(columns)
-        loss = before - right(pd.concat([rows.drop(columns=moved), others[moved]], axis=1))
-        losses.append(pd.DataFrame({"row": rows.index, "descriptor": name, "loss": loss}))
-    return losses
+    others = rows.sample(frac=1, random_state=seed).set_axis(rows.index)
+    copies = []
+    for number, columns in enumerate([[], *sets.values()]):
+        moved = rows.columns.intersection(columns).difference(["tray"])
+        # An answer depends on its own tray alone, so copies with trays of their own go in one call.
+        trays = (f"{number}:" + rows["tray"].astype(str)).rename("tray")
+        copies.append(pd.concat([rows.drop(columns=[*moved, "tray"]), others[moved], trays], axis=1))
+    found = probabilities(pd.concat(copies, ignore_index=True))
+    answers = found.columns.to_numpy()[found.to_numpy().argmax(axis=1)].reshape(len(copies), -1)
+    before, *after = (answers == rows["taxon"].to_numpy(object)).astype(np.int8)
+    return [
+        pd.DataFrame({"row": rows.index, "descriptor": name, "loss": before - right})
+        for name, right in zip(sets, after, strict=True)
+    ]

@@ -96,7 +96,7 @@ class Resampler:
         }
 
 
-def interval(score: np.ndarray, lowest: float) -> tuple[float, float]:
+def interval(score: np.ndarray, lowest: float, highest: float) -> tuple[float, float]:
     """The middle 95% of the resamples, moved so that their median lies on the value.
 
     Resamples lose rare taxa, which would otherwise shift a macro score's interval off its value.
@@ -105,4 +105,4 @@ def interval(score: np.ndarray, lowest: float) -> tuple[float, float]:
     if len(np.unique(resamples.round(12))) < 2:
         return np.nan, np.nan
     low, middle, high = np.percentile(resamples, [2.5, 50, 97.5])
-    return max(score[0] + low - middle, lowest), min(score[0] + high - middle, 1)
+    return max(score[0] + low - middle, lowest), min(score[0] + high - middle, highest)

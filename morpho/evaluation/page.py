@@ -10,6 +10,8 @@ from morpho.evaluation.pooling import Pools
 from morpho.evaluation.recipes import COMMONEST
 from morpho.evaluation.result import Evaluation
 from morpho.evaluation.studies import FEW_ON_TRAY, Studies
+from morpho.identify.names import UNRANKED
+from morpho.identify.taxonomy import RANKS
 from morpho.report.html import Cell, Grid, Picture, Section, render
 
 Blocks = list[str | Grid | Picture]
@@ -68,7 +70,7 @@ def _highlights(evaluation: Evaluation) -> list[tuple[str, Cell]]:
         "in the top three": ("overall", rank, "top3_accuracy"),
         "macro F1": ("overall", rank, "macro_f1"),
         "right genus": ("overall", "genus", "accuracy"),
-        "of identifications right": ("identification", "any", "right_when_named"),
+        "of identifications right, at any rank": ("identification", "any", "right_when_named"),
     }
     return [
         (label, cell(row))
@@ -125,6 +127,11 @@ def _comparison(evaluation: Evaluation) -> Blocks:
 
 def _honesty(evaluation: Evaluation, confidence: float) -> Blocks:
     rows = evaluation.select(study=["calibration", "identification", "novelty"])
+    of_one_rank = (rows["study"] == "identification") & (rows["rank"] != "any")
+    rows, ranks = (
+        rows[~of_one_rank],
+        rows[of_one_rank & (rows["model"] == evaluation.model) & (rows["subset"] == "all")],
+    )
     rows = rows.assign(model=rows["model"] + rows["subset"].map({"all": "", "pool": ", with pools"}))
     text = "Calibration error is the mean gap between the stated probability and the share right."
     if (rows["study"] == "identification").any():
@@ -136,6 +143,13 @@ def _honesty(evaluation: Evaluation, confidence: float) -> Blocks:
     if (rows["study"] == "novelty").any():
         text += " AUROC is the chance that an untrained taxon gets a higher novelty than a trained one."
     blocks: Blocks = [text, Grid("Do the answers mean what they say?", crosswise(rows, "model", "metric"))]
+    if len(ranks):
+        ranks = ranks.sort_values(
+            "rank", key=lambda names: names.map([UNRANKED, *RANKS].index), kind="stable"
+        )
+        blocks.append(
+            Grid(f"The ranks at which {evaluation.model} was sure", crosswise(ranks, "rank", "metric"))
+        )
     answers = evaluation.answers.reindex(columns=["model", "reason", "right"]).dropna()
     if len(answers := answers[answers["model"] == evaluation.model]):
         reasons = answers.groupby("reason").agg(answers=("right", "size"), best_taxon_right=("right", "mean"))

@@ -80,7 +80,9 @@ def abundance(taxa: pd.DataFrame) -> list[Picture]:
 
 def importance(rows: pd.DataFrame) -> Picture:
     """The descriptors whose shuffling costs most."""
-    names = rows["subset"].str.split(JOINER).map(lambda members: some_of(members, _NAMED_MEMBERS))
+    names = (
+        rows["subset"].str.split(JOINER, regex=False).map(lambda members: some_of(members, _NAMED_MEMBERS))
+    )
     return Picture(
         "Accuracy lost when a set of descriptors, in both views, is shuffled among the held-out specimens.",
         charts.bars(rows.set_index(names).nlargest(_MOST_BARS, "value"), "Accuracy lost"),

@@ -32,6 +32,7 @@ from morpho.identify.model import DEFAULT_CONFIDENCE, Model
 from morpho.identify.specimens import load_labelled
 from morpho.tables.reading import TableSource
 from morpho.tables.run import DEFAULT_OUT, PathLike, RunFolder
+from morpho.tables.schema import FeatureSet
 from morpho.tables.writing import write_bytes, write_table
 
 log = logging.getLogger(__name__)
@@ -116,9 +117,10 @@ def evaluate(
 
     labelled = load_labelled(table, labels, taxonomy, run=run)
     if saved:
-        data = two_tables([recipe.saved for recipe in saved if recipe.saved], labelled, 1, label_map)
+        data = two_tables([recipe.saved for recipe in saved if recipe.saved], labelled, "full", 1, label_map)
     elif test is not None:
-        data = two_tables(labelled, load_labelled(test, test_labels), min_specimens, label_map)
+        widest: FeatureSet = "full" if any(recipe.features == "full" for recipe in recipes) else "paper"
+        data = two_tables(labelled, load_labelled(test, test_labels), widest, min_specimens, label_map)
     else:
         data = one_table(labelled, min_specimens, label_map)
     plan = make_plan(data, protocol, group, individual, folds, repeats, seed)

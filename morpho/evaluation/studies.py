@@ -70,13 +70,15 @@ class Studies:
         """All studies, with intervals where there are enough groups."""
         overall = list(self._overall())
         scores = [*overall, *self._differences(overall), *self._single_level(), *self._pools()]
-        scores += [*self._untrained(), *self._honesty(), *self._long_tail(), *self._label_map()]
+        scores += [*self._untrained(), *self._calibration(), *self._identifications()]
+        scores += [*self._long_tail(), *self._label_map()]
         scores += [*self._importance(), *self._learning_curve()]
         rows = []
         for *names, values, answers in scores:
-            signed = names[0] in ("difference", "importance") or names[-1] == "mcc"
+            limits = (-1, 1) if names[0] == "importance" or names[-1] == "mcc" else (0, 1)
+            limits = (-2, 2) if names[0] == "difference" else limits
             enough = self.resampler.groups_in(answers) >= LEAST_GROUPS
-            bounds = interval(values, -1 if signed else 0) if enough else (np.nan, np.nan)
+            bounds = interval(values, *limits) if enough else (np.nan, np.nan)
             rows.append((*names, values[0], *bounds, answers["row"].nunique()))
         return pd.DataFrame(rows, columns=list(COLUMNS)).dropna(subset="value").reset_index(drop=True)
 
@@ -133,13 +135,16 @@ class Studies:
         if not finest["trained"].all():
             yield from self._accuracy("trained_only", "all", scored[scored["trained"]])
 
-    def _honesty(self) -> Iterator[Score]:
-        """Whether probabilities, novelty and `identification` mean what they say."""
-        finest, mean = self.data.levels.finest, self.resampler.mean
+    def _calibration(self) -> Iterator[Score]:
+        finest = self.data.levels.finest
         for (model,), part in _by(self.select(rank=finest).dropna(subset="probability"), "model"):
             if model != COMMONEST:
                 error = self.resampler.calibration_error(part)
                 yield Score("calibration", model, finest, "all", "calibration_error", error, part)
+
+    def _identifications(self) -> Iterator[Score]:
+        """How `identification` and novelty fare on all held-out specimens, untrained taxa included."""
+        finest, mean = self.data.levels.finest, self.resampler.mean
         for (model, method), part in _by(self.decisions, "model", "method") if len(self.decisions) else ():
             subset = "pool" if method == POOLED else "all"
             verdict, judged = part["verdict"], part[part["verdict"].isin(["exact", "coarser", "wrong"])]
@@ -150,6 +155,21 @@ class Studies:
             }
             for metric, values in shares.items():
                 yield Score("identification", model, "any", subset, metric, values, part)
+            for (rank,), named in _by(part, "identification_rank"):
+                share, sure = (
+                    mean(part, part["identification_rank"] == rank),
+                    judged[judged["identification_rank"] == rank],
+                )
+                yield Score("identification", model, rank, subset, "named", share, named)
+                yield Score(
+                    "identification",
+                    model,
+                    rank,
+                    subset,
+                    "right_when_named",
+                    mean(sure, sure["verdict"] != "wrong"),
+                    sure,
+                )
             if len(rated := part.dropna(subset="novelty")):
                 auroc = self.resampler.auroc(rated, rated["novelty"], ~rated["trained"])
                 yield Score("novelty", model, finest, subset, "auroc", auroc, rated)

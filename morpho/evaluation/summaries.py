@@ -9,7 +9,7 @@ from morpho.evaluation.trials import DECIDED, HIERARCHICAL
 
 # A label is suspect when, averaged over the times it was held out, it is this unlikely and another
 # taxon this likely. A model that saw only a few of a taxon is no judge of it.
-SUSPECT_BELOW, RIVAL_ABOVE, LEAST_WITNESSES = 0.05, 0.8, 10
+SUSPECT_BELOW, RIVAL_ABOVE, LEAST_WITNESSES = 0.05, 0.7, 10
 
 
 def held_out_answers(studies: Studies) -> pd.DataFrame:

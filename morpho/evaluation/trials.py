@@ -16,9 +16,11 @@ from morpho.evaluation.splits import Split
 from morpho.identify.estimators import ALGORITHMS
 from morpho.identify.features import Features
 from morpho.identify.fitting import fit_model
+from morpho.identify.grouping import group_codes
 from morpho.identify.model import Model
 from morpho.identify.names import name_key
 from morpho.identify.pools import restrict
+from morpho.identify.rig import Rig
 from morpho.identify.taxonomy import Taxonomy
 from morpho.report.quiet import only_from
 
@@ -91,7 +93,7 @@ def run_trial(
             decisions = fitted.decisions(test, local)
             trial.decisions.append(decisions.assign(model=recipe.name, repeat=split.repeat, method=method))
     if shuffled:
-        rows = test[data.scored[split.test]].sort_values("tray", kind="stable")[:_SHUFFLED_ROWS]
+        rows = _some_trays(test[data.scored[split.test]], conditions.seed)
         trial.losses += shuffling_losses(fitted.probabilities, rows, shuffled, conditions.seed)
     return trial
 
@@ -104,6 +106,13 @@ def run_brief_trial(recipe: Recipe, split: Split, conditions: Conditions) -> pd.
     return levels.answers(found, test["taxon"], levels.finest).assign(repeat=split.repeat)
 
 
+def _some_trays(rows: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Trays at random, until there are rows enough."""
+    trays = group_codes(rows["tray"])
+    order = np.argsort(np.random.default_rng(seed).random(len(rows))[trays], kind="stable")
+    return rows.iloc[order[:_SHUFFLED_ROWS]]
+
+
 class _Bare:
     """One of the paper's classifiers, which scales and tunes on the training rows."""
 
@@ -111,6 +120,8 @@ class _Bare:
         data = self.data = conditions.data
         self.train = data.rows.iloc[split.train]
         features = Features.of(self.train, data.name, recipe.features, recipe.covariates, log_sizes=False)
+        test = data.rows.iloc[split.test]
+        Rig.of(self.train, data.name).check(test, data.name)
         self.matrix = partial(features.matrix, views=features.views, name=data.name)
         self.make = partial(ALGORITHMS[recipe.algorithm], seed=conditions.seed + split.repeat)
         individuals = conditions.individuals[split.train]

@@ -79,6 +79,15 @@ def test_another_data_set_is_scored_over_shared_taxa(survey, evaluate):
         evaluate(training, test=other.assign(taxon="Eus alius"))
 
 
+@pytest.mark.parametrize("protocol", ["trays", "paper"])
+def test_a_test_table_that_does_not_fit_is_refused(survey, evaluate, protocol):
+    other = survey(seed=1)
+    with pytest.raises(MorphoError, match=r"px|pixels"):
+        evaluate(survey(), test=other.assign(unit="px"), protocol=protocol)
+    with pytest.raises(MorphoError, match="red_sd_dorsal"):
+        evaluate(survey(), test=other.drop(columns="red_sd_dorsal"), protocol=protocol)
+
+
 def test_saved_models_give_what_classify_gives(survey, evaluate, tmp_path):
     rows = survey(apart=2.5, seed=1)
     models = [tmp_path / name for name in ("lda", "nb")]

@@ -66,7 +66,7 @@ def test_intervals_cover_when_trays_fail_together():
     for _ in range(200):
         right = pd.Series(rng.random(800) < rng.beta(1.5, 0.5, 40)[trays])
         for name, scorer in scorers.items():
-            low, high = interval(scorer.mean(rows, right), 0)
+            low, high = interval(scorer.mean(rows, right), 0, 1)
             covered[name] += low <= 0.75 <= high
     assert 180 <= covered["by tray"] <= 198 and covered["by row"] < 140
 
