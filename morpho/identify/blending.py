@@ -71,14 +71,18 @@ def tray_terms(evidence: Evidence, alone: Weights, allowed: np.ndarray | None = 
     beliefs = single = weighed(terms, alone, allowed)
     steady = _total(terms, {name: alone[name] for name in ("own", "classifier")}, allowed)
     company = experts.company * (1 - np.eye(len(experts.taxa)))
+    likelihood = single
     for turn in range(_ROUNDS + 1):
         if turn in _OFFSET_ROUNDS:
             distances = experts.space.distances_on_tray(evidence.points, trays, beliefs)
             terms["on_tray"] = experts.space.shared_scores(distances)
+        if turn == 0 or turn in _OFFSET_ROUNDS:
+            likelihood = softmax(steady + alone["shared"] * terms["on_tray"])
         mates = np.maximum(sum_of_mates(beliefs, trays), 0)
         mix = _NEWCOMERS * experts.prior + mates
         if turn < _ROUNDS:
-            beliefs = softmax(steady + alone["shared"] * terms["on_tray"] + np.log(mix))
+            beliefs = likelihood * mix
+            beliefs /= beliefs.sum(axis=1, keepdims=True)
     usual = np.minimum(mates, 1) @ company + _ANY_COMPANY * experts.prior
     usual /= usual.sum(axis=1, keepdims=True)
     lots = lot_codes(trays, beliefs.argmax(axis=1))

@@ -21,11 +21,12 @@ from morpho.identify.estimators import ALGORITHMS, Estimator
 from morpho.identify.estimators.network import Network
 from morpho.identify.evidence import Evidence, Experts, Specimens
 from morpho.identify.folds import assign_folds, holds_out_groups
-from morpho.identify.grouping import group_means, lot_codes
+from morpho.identify.grouping import group_medians, lot_codes
 from morpho.identify.learner import Learner
 from morpho.identify.novelty import Fit, Novelty
 from morpho.identify.reliability import fit_reliability
 from morpho.identify.taxonomy import Taxonomy
+from morpho.identify.threads import one_thread
 
 # More held-out rows than this would not change the calibration.
 _ENOUGH_HELD_OUT = 6000
@@ -46,6 +47,7 @@ class _Fold:
         return np.where(hits.any(axis=1), hits.argmax(axis=1), -1)
 
 
+@one_thread()
 def fit_learner(
     views: Sequence[str],
     specimens: Specimens,
@@ -74,7 +76,7 @@ def fit_learner(
 
     # Where nothing can be held out, the training rows themselves show what is usual.
     checked = folds or [_Fold(Evidence(experts, specimens), labels)]
-    by_tray = [group_means(misfits(f.evidence, responses), f.evidence.trays) for f in checked]
+    by_tray = [group_medians(misfits(f.evidence, responses), f.evidence.trays) for f in checked]
     alone = _trials(checked, blend, seed, alone=True)
     best = _trials(checked, blend, seed, alone=False) if blend.on_tray else alone
     unit = "trays" if holds_out_groups(labels, specimens.trays) else "specimens"

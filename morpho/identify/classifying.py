@@ -17,7 +17,8 @@ from morpho.tables.writing import write_table
 
 log = logging.getLogger(__name__)
 
-READY_MODELS = {path.stem: path for path in (Path(__file__).parent / "ready").glob("*.morpho")}
+READY_FOLDER = Path(__file__).parent / "ready"
+READY_MODELS = {path.stem: path for path in READY_FOLDER.glob("*.morpho")}
 
 
 def classify(

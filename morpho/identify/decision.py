@@ -9,8 +9,6 @@ import numpy as np
 from morpho.identify.taxonomy import RANKS, Taxonomy
 
 TOP = ("", "_2", "_3")
-# Before looking at it, a trained taxon is this much less likely where the pool does not list it.
-OUTSIDE_POOL = 0.02
 
 CONFIDENT = "confident"
 SIMILAR = "similar taxa"
@@ -52,16 +50,6 @@ def lineage_columns(probabilities: np.ndarray, taxa: Sequence[str], taxonomy: Ta
             columns[rank] = np.where(sums > 0, taxonomy.names_at(taxa, rank)[best], None)
             columns[f"{rank}_probability"] = np.where(sums > 0, sums, np.nan)
     return columns
-
-
-def allowing_for_gaps(
-    free: np.ndarray, pooled: np.ndarray, allowed: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Probabilities if the pool may have missed a taxon, and each row's chance that it has."""
-    outside = OUTSIDE_POOL * free * ~allowed
-    total = np.maximum(outside.sum(axis=1) + (free * allowed).sum(axis=1), np.finfo(float).tiny)
-    missed = outside.sum(axis=1) / total
-    return pooled * (1 - missed[:, None]) + outside / total[:, None], missed
 
 
 @dataclass(frozen=True)

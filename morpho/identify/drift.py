@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from morpho.identify.evidence import Evidence
-from morpho.identify.grouping import group_means
+from morpho.identify.grouping import group_medians
 
 # Factors by which a wrong scale or exposure is tried out. Beyond them nothing fits at all.
 _SCALES = (0.4, 0.55, 0.7, 0.83, 1.2, 1.45, 1.8, 2.5)
 _EXPOSURES = (0.7, 0.85, 1.18, 1.4)
 _LEAST_SPECIMENS = 5
 # Misfits are logarithms of ratios of squared distances. A set of trays is unlike the training trays
-# when its mean misfit passes a margin plus so many standard errors.
+# when its median misfit passes a margin plus so many standard errors.
 _MARGINS = np.array([0.3, *[0.03] * (len(_SCALES) + len(_EXPOSURES))])
 _STANDARD_ERRORS = 2.5
 _LEAST_SPREADS = np.array([0.25, *[0.05] * (len(_SCALES) + len(_EXPOSURES))])
@@ -45,7 +45,7 @@ class Drift:
 
     @classmethod
     def of(cls, trays: np.ndarray) -> "Drift":
-        """Learn from (trays, checks): the mean misfits of held-out trays."""
+        """Learn from (trays, checks): the median misfits of held-out trays."""
         usual = np.median(trays, axis=0)
         # However badly a correction suits the training trays, only an improvement counts as a sign.
         usual[1:] = np.maximum(usual[1:], 0)
@@ -59,13 +59,13 @@ class Drift:
 
 def unlike_trays(excess: np.ndarray, trays: np.ndarray) -> np.ndarray:
     """For each specimen, whether its tray is unlike the training trays."""
-    unlike = group_means(excess, trays).max(axis=1) > _STANDARD_ERRORS
+    unlike = group_medians(excess, trays).max(axis=1) > _STANDARD_ERRORS
     return (unlike & (np.bincount(trays) >= _LEAST_SPECIMENS))[trays]
 
 
 def unlike_table(excess: np.ndarray, trays: np.ndarray) -> str | None:
     """How most trays of a table differ from the training trays, if they do."""
-    by_tray = group_means(excess, trays)[np.bincount(trays) > 0]
+    by_tray = group_medians(excess, trays)[np.bincount(trays) > 0]
     typical = np.median(by_tray, axis=0) * np.sqrt(len(by_tray))
     if len(excess) < _LEAST_SPECIMENS or typical.max() <= _STANDARD_ERRORS:
         return None

@@ -20,6 +20,7 @@ class Specimens:
     evened: np.ndarray
     inputs: np.ndarray
     trays: np.ndarray
+    covariates: int  # how many of the last columns are not descriptors
 
     def take(self, rows: np.ndarray) -> "Specimens":
         """Some of the rows, with their trays numbered from 0 again."""
@@ -48,7 +49,8 @@ class Experts:
         present[specimens.trays, codes] = 1
         if classifier:
             classifier.fit(specimens.inputs, codes, specimens.trays)
-        return cls(taxa, Space.of(specimens.evened, codes, specimens.trays), classifier, present.T @ present)
+        space = Space.of(specimens.evened, codes, specimens.trays, specimens.covariates)
+        return cls(taxa, space, classifier, present.T @ present)
 
     @property
     def prior(self) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Which columns a model reads, and how they become a matrix of numbers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -10,13 +10,17 @@ import pandas as pd
 from morpho.errors import MorphoError, UsageError, some_of
 from morpho.identify.names import site_key
 from morpho.identify.taxonomy import RANKS
+from morpho.tables.dates import iso_dates
 from morpho.tables.numbers import parse_numbers
 from morpho.tables.reading import column_name
 from morpho.tables.schema import CHANNELS, DESCRIPTORS, VIEWS, FeatureSet, descriptor_columns, split_view
 
 MAX_LEVELS = 200
 _LONG_TAIL = 1.0
-_ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ].*)?"
+# A row needs half as many measurements as the sparsest twentieth of the training rows have.
+_LEAST_PRESENT = 0.5
+_SPARSE_ROWS = 0.05
+_DATE = r"\d+[./ -]\w+[./ -]\d{2,4}(?:[T ].*)?"
 _NEVER_COVARIATES = ("taxon", "specimen_id", *RANKS)
 _LEVELS = [f"{channel}_{statistic}" for channel in CHANNELS for statistic in ("mean", "sd", "min", "max")]
 # Beside sizes. The darkest pixel is often 0, and excess kurtosis goes down to -2.
@@ -42,14 +46,10 @@ class Covariate:
         if column not in rows or rows[column].isna().all():
             raise MorphoError(f"{name} has no values in a column '{header}'. Correct --covariates.")
         cells = rows[column].dropna().astype(str)
-        if cells.str.fullmatch(_ISO_DATE).all():
+        if column == "date" or cells.str.fullmatch(_DATE).all():
             return cls(column, "date")
         if column != "site" and cells.str.fullmatch(r"[-+\u2212]?[\d.,]+(?:[eE][-+]?\d+)?").mean() > 0.5:
             return cls(column, "number")
-        if cells.str.fullmatch(r"\d+[./-]\d+[./-]\d+").all():
-            raise MorphoError(
-                f"{name}: '{cells.iloc[0]}' in {column} is ambiguous. Write dates as 2024-06-30."
-            )
         if len(levels := sorted(set(map(site_key, cells)))) > MAX_LEVELS:
             raise MorphoError(f"{name}: {column} has over {MAX_LEVELS} categories. Group them into fewer.")
         return cls(column, "category", levels)
@@ -61,11 +61,9 @@ class Covariate:
             is_text = not pd.api.types.is_numeric_dtype(cells)
             return (parse_numbers(cells.to_frame(), name) if is_text else cells.to_frame()).to_numpy(float)
         if self.kind == "date":
-            dates = pd.to_datetime(cells.astype("string").str[:10], format="%Y-%m-%d", errors="coerce")
-            if len(bad := cells[dates.isna() & cells.notna()]):
-                raise MorphoError(f"{name}: '{bad.iloc[0]}' in {self.column} is not a date like 2024-06-30.")
+            dates = pd.to_datetime(iso_dates(cells.map(str, na_action="ignore"), name))
             # The season, on a circle: December lies beside January.
-            angle = dates.dt.dayofyear.to_numpy(float) * 2 * np.pi / 365.25
+            angle = dates.dt.day_of_year.to_numpy(float) * 2 * np.pi / 365.25
             return np.column_stack([np.sin(angle), np.cos(angle)])
         keys = cells.map(lambda cell: site_key(str(cell)), na_action="ignore").to_numpy(object)
         hits = keys[:, None] == np.array(self.levels, dtype=object)
@@ -78,12 +76,14 @@ class Features:
 
     logged: the descriptors that are used as logarithms, each with what is added to it first.
     px_per_mm: the resolution to which sums over pixels are converted.
+    least_present: a row has a view if it has more than this share of the view's descriptors.
     """
 
     descriptors: Sequence[str]
     logged: Mapping[str, float]
     covariates: Sequence[Covariate]
     px_per_mm: float | None
+    least_present: float = 0
 
     @classmethod
     def of(
@@ -129,7 +129,10 @@ class Features:
                 logged[column] = added
             elif rows[column].min() >= 0 and cast(float, rows[column].skew()) > _LONG_TAIL:
                 logged[column] = rows[column].mean() / 2
-        return Features(kept, logged, self.covariates, self.px_per_mm)
+        evened = Features(kept, logged, self.covariates, self.px_per_mm)
+        shares = np.concatenate(list(evened._shares_present(rows).values()))
+        sparse = np.quantile(shares[shares > 0], _SPARSE_ROWS)
+        return replace(evened, least_present=float(sparse * _LEAST_PRESENT))
 
     @property
     def views(self) -> list[str]:
@@ -140,16 +143,18 @@ class Features:
         """The descriptors of some views."""
         return [column for column in self.descriptors if split_view(column)[1] in views]
 
-    def views_present(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
-        """For each view, which rows have any measurement of it."""
+    def _shares_present(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
         return {
-            view: rows.reindex(columns=self.of_views([view])).notna().any(axis=1).to_numpy()
-            for view in self.views
+            v: rows.reindex(columns=self.of_views([v])).notna().to_numpy().mean(axis=1) for v in self.views
         }
+
+    def views_present(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
+        """For each view, which rows have enough of its measurements to be judged by it."""
+        return {view: shares > self.least_present for view, shares in self._shares_present(rows).items()}
 
     def check(self, rows: pd.DataFrame, name: str) -> None:
         """Refuse a table that lacks columns, unless it lacks a whole view and has the other."""
-        views = [view for view, present in self.views_present(rows).items() if present.any()]
+        views = [view for view, shares in self._shares_present(rows).items() if shares.any()]
         needed = [*self.of_views(views or self.views), *(c.column for c in self.covariates)]
         if missing := [column for column in needed if column not in rows]:
             raise MorphoError(

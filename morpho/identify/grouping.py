@@ -31,6 +31,11 @@ def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return group_sums(values, groups) / np.maximum(np.bincount(groups), 1)[:, None]
 
 
+def group_medians(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """(groups, columns): the median of each group's rows, NaN for a code that no row has."""
+    return pd.DataFrame(values).groupby(groups).median().reindex(range(groups.max() + 1)).to_numpy()
+
+
 def sum_of_mates(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """(rows, columns): for each row, the sum over the other rows of its group."""
     return group_sums(values, groups)[groups] - values

@@ -12,6 +12,8 @@ from morpho.identify.features import Features
 from morpho.identify.grouping import batches, group_codes
 from morpho.identify.learner import Learner
 from morpho.identify.novelty import Fit
+from morpho.identify.pools import chance_outside
+from morpho.identify.threads import one_thread
 
 _BATCH_ROWS = 1000
 
@@ -46,9 +48,8 @@ def as_numbers(
 ) -> Specimens:
     """Rows as matrices. Without `inputs`, the classifier sees the evened values."""
     values = evened.matrix(rows, views, name)
-    return Specimens(
-        values, inputs.matrix(rows, views, name) if inputs else values, group_codes(rows["tray"])
-    )
+    plain = inputs.matrix(rows, views, name) if inputs else values
+    return Specimens(values, plain, group_codes(rows["tray"]), values.shape[1] - len(evened.of_views(views)))
 
 
 def having(views: Sequence[str], present: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -56,6 +57,7 @@ def having(views: Sequence[str], present: Mapping[str, np.ndarray]) -> np.ndarra
     return np.all([present[view] for view in views], axis=0)
 
 
+@one_thread()
 def judge(
     rows: pd.DataFrame,
     learners: Sequence[Learner],
@@ -89,10 +91,14 @@ def judge(
         responses = evened.responses(learner.views)
         for batch in batches(specimens.trays, _BATCH_ROWS):
             evidence, at = Evidence(learner.experts, specimens.take(batch)), used[batch]
-            excess[at] = learner.drift.excess(misfits(evidence, responses))
-            _add(free, at, learner, evidence, None, independent)
+            decides = _add(free, at, learner, evidence, None, independent)
+            excess[at[decides]] = learner.drift.excess(misfits(evidence, responses))[decides]
             if allowed is not None:
-                _add(pooled, at, learner, evidence, allowed[at][:, learner.experts.taxa], independent)
+                # Forced into the pool, a new record would mislead its tray-mates.
+                open_to = (
+                    allowed[at] | (chance_outside(free.chances[at], allowed[at]).sum(axis=1) > 0.5)[:, None]
+                )
+                _add(pooled, at, learner, evidence, open_to[:, learner.experts.taxa], independent)
     return Judgement(free, pooled, chosen, trays, excess)
 
 
@@ -103,7 +109,8 @@ def _add(
     evidence: Evidence,
     allowed: np.ndarray | None,
     independent: bool,
-) -> None:
+) -> np.ndarray:
+    """Lay a learner's opinion over that of lesser ones. Returns the rows in which it has the main say."""
     on_tray = None if independent else learner.novelty_on_tray
     found = learner.blend.chances(evidence, allowed, alone=not on_tray)
     fit, novelty = Fit.of(evidence, found, alone=not on_tray), on_tray or learner.novelty_alone
@@ -115,3 +122,4 @@ def _add(
     decides = ours[:, 0] > 0.5
     opinion.novelty[at[decides]] = novelty.log_odds(fit)[decides]
     opinion.alien[at[decides]] = novelty.alien(fit)[decides]
+    return decides

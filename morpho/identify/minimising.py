@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from morpho.identify.probability import chance
+from morpho.identify.threads import one_thread
 
 
 def minimise(
@@ -20,9 +21,10 @@ def minimise(
         value, slopes = loss(point.astype(start.dtype))
         return value, slopes.astype(float)
 
-    found = minimize(
-        in_doubles, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": iterations}
-    )
+    with one_thread():  # SciPy brings a library of its own
+        found = minimize(
+            in_doubles, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": iterations}
+        )
     return found.x.astype(start.dtype)
 
 

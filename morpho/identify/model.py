@@ -13,7 +13,7 @@ from morpho.identify.drift import unlike_table, unlike_trays
 from morpho.identify.features import Features
 from morpho.identify.judging import Judgement, judge
 from morpho.identify.learner import Learner
-from morpho.identify.pools import LocalPools, Pool, restrict
+from morpho.identify.pools import LocalPools, Pool, chance_outside, restrict
 from morpho.identify.probability import chance
 from morpho.identify.rig import Rig
 from morpho.identify.taxonomy import Taxonomy
@@ -74,7 +74,9 @@ class Model:
         best = pooled.chances.argmax(axis=1)
         honest, missed, odds = free.chances, np.zeros(len(rows)), free.novelty
         if local:
-            honest, missed = decision.allowing_for_gaps(free.chances, pooled.chances, local.allowed)
+            honest = chance_outside(free.chances, local.allowed)
+            missed = honest.sum(axis=1)
+            honest += pooled.chances * (1 - missed[:, None])
             odds = np.where(missed > 0.5, free.novelty, pooled.novelty) + local.caution(best)
         kinship = {
             rank: np.array([learner.kinship[rank] for learner in self.learners])[judged.learner]

@@ -16,6 +16,12 @@ _RANK_ENDINGS = {
     "inae": "subfamily",
     "ini": "tribe",
 }
+# Genera end in -ptera too, so orders are known by name.
+_ORDERS = (
+    *("Araneae", "Blattodea", "Coleoptera", "Dermaptera", "Diptera", "Ephemeroptera", "Hemiptera"),
+    *("Hymenoptera", "Isopoda", "Lepidoptera", "Neuroptera", "Odonata", "Opiliones", "Orthoptera"),
+    *("Plecoptera", "Thysanoptera", "Trichoptera", "Zygentoma"),
+)
 _NO_NAME = ("", "?", "-", "indet", "indet.", "unknown", "unidentified")
 _SUBGENUS = re.compile(r"^(\w+) \([^\W\d]+\)(?= \S)")
 # Only brackets or a year mark an author for certain: "Amara morph Black" has none.
@@ -63,6 +69,7 @@ def implied_lineage(name: str) -> dict[str, str]:
         return {}
     first = words[0].capitalize()
     above = next((rank for ending, rank in _RANK_ENDINGS.items() if first.endswith(ending)), None)
+    above = "order" if first in _ORDERS else above
     if len(words) == 1:
         left_open = len(tidy(name).split()) > 1
         return {above or "genus": first} if above or left_open else {}

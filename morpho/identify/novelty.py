@@ -18,6 +18,7 @@ _HOLD = 0.3
 _SURE = 1e-3
 # So many times further than usual from its best taxon, a specimen may be anything at all.
 _ALIEN_DISTANCE = 10
+_STRANGER_DISTANCE = 5
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,11 @@ class Fit:
     def signs(self, usual_distances: Sequence[float]) -> np.ndarray:
         """(specimens, 7): what speaks for an untrained taxon, and a constant."""
         far = np.log((np.column_stack([self.own_distance, self.distance]) / usual_distances + 1) / 2)
-        far_lot = group_means(far, self.lots)[self.lots]
+        # Plain strangers form a lot of their own, so as not to cast doubt on the taxon they are put with.
+        lots = lot_codes(self.lots, 1 * (self.own_distance > _STRANGER_DISTANCE * usual_distances[0]))
+        far_lot = group_means(far, lots)[lots]
         doubt = np.log1p((1 - self.probability) / _SURE)
-        company = np.log(np.bincount(self.lots)[self.lots])
+        company = np.log(np.bincount(lots)[lots])
         return np.column_stack(
             [far[:, 0], far_lot[:, 0], far[:, 1], far_lot[:, 1], doubt, company, np.ones(len(far))]
         )

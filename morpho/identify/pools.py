@@ -14,6 +14,8 @@ from morpho.identify.taxonomy import Taxonomy
 from morpho.tables.reading import TableSource, read_table
 
 EVERYWHERE = ""
+# Before looking at a specimen, a taxon is this much less likely where the pool does not list it.
+_OUTSIDE_POOL = 0.02
 
 
 @dataclass(frozen=True)
@@ -123,3 +125,9 @@ def restrict(probabilities: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     allowed = allowed | ~allowed.any(axis=-1, keepdims=True)
     kept = np.maximum(probabilities, np.finfo(float).tiny) * allowed
     return kept / kept.sum(axis=1, keepdims=True)
+
+
+def chance_outside(probabilities: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """(specimens, taxa): the chance of each taxon that the pool lacks, given that pools do miss some."""
+    weighted = probabilities * np.where(allowed, 1, _OUTSIDE_POOL)
+    return weighted * ~allowed / np.maximum(weighted.sum(axis=1, keepdims=True), np.finfo(float).tiny)

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+# Smaller numbers would soon underflow, which is slow.
+_LEAST_LOG = -200
+
 
 def log_sum_exp(scores: np.ndarray) -> np.ndarray:
     """The logarithm of the sum of exponentials along the last axis, which is kept."""
@@ -11,8 +14,10 @@ def log_sum_exp(scores: np.ndarray) -> np.ndarray:
 
 def softmax(scores: np.ndarray) -> np.ndarray:
     """Probabilities in proportion to the exponentials of each row."""
-    weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return weights / weights.sum(axis=-1, keepdims=True)
+    weights = scores - scores.max(axis=-1, keepdims=True)
+    np.exp(np.maximum(weights, _LEAST_LOG, out=weights), out=weights)
+    weights /= weights.sum(axis=-1, keepdims=True)
+    return weights
 
 
 def squared_distances(points: np.ndarray, centres: np.ndarray) -> np.ndarray:

@@ -19,6 +19,8 @@ _TYPICAL_LOT_VARIANCE = 0.5
 _LEAST_SHRINKAGE = 1e-3
 # In standard deviations of the whole training table.
 _LEAST_SPREAD = 0.01
+# A place or date is the same for a whole lot, and must not be taken for an exact mark of its taxon.
+_LEAST_COVARIATE_SPREAD = 1.0
 _MOST_DEVIATION = 8
 # Each taxon gets a shape of its own on the axes that best separate the taxa. It borrows this many
 # specimens' worth from taxa that look like it, within this share of the median squared distance.
@@ -29,6 +31,8 @@ _POOLED_SPECIMENS = 20
 # Student's t, since damaged and oddly posed specimens are common.
 _SHARED_FREEDOM = 30
 _OWN_FREEDOM = 20
+# Times the expected squared distance.
+_STRANGE = 2.5
 
 
 @dataclass(frozen=True)
@@ -44,8 +48,8 @@ class Space:
     shapes: np.ndarray  # (taxa, axes, axes): whitens each taxon on those axes
 
     @classmethod
-    def of(cls, values: np.ndarray, labels: np.ndarray, trays: np.ndarray) -> "Space":
-        """Fit to (specimens, features), with label and tray codes from 0."""
+    def of(cls, values: np.ndarray, labels: np.ndarray, trays: np.ndarray, covariates: int) -> "Space":
+        """Fit to (specimens, features) that end in so many covariates, with label and tray codes from 0."""
         standardiser = Standardiser.of(values)
         X = _bounded(standardiser(values))
         lots = lot_codes(trays, labels)
@@ -54,7 +58,8 @@ class Space:
         taxon, tray = labels[first], trays[first]
         # Where most lots are single specimens, individuals cannot be told from lots.
         within = labels if len(X) < 2 * len(sizes) else lots
-        whitening = _whitening(X - group_means(X, within)[within], len(X) - within.max() - 1)
+        least = np.repeat([_LEAST_SPREAD, _LEAST_COVARIATE_SPREAD], [X.shape[1] - covariates, covariates])
+        whitening = _whitening(X - group_means(X, within)[within], len(X) - within.max() - 1, least)
 
         # A big lot is little more evidence about its taxon than a small one.
         weights = 1 / (1 / sizes + _TYPICAL_LOT_VARIANCE)
@@ -98,7 +103,11 @@ class Space:
         """(specimens, taxa): squared distances once the offset that tray-mates show is taken off."""
         individual = 1 - self.lot_variance / 2
         doubt = 1 / (1 / self.tray_variance + (np.bincount(trays)[:, None] - 1) / individual)
-        moved = points - sum_of_mates(points - beliefs @ self.means, trays) * (doubt / individual)[trays]
+        residuals = points - beliefs @ self.means
+        # A stranger on the tray says little about its offset.
+        lengths = np.einsum("ij,ij->i", residuals, residuals)[:, None]
+        residuals *= np.minimum(_STRANGE * points.shape[1] / np.maximum(lengths, 1), 1)
+        moved = points - sum_of_mates(residuals, trays) * (doubt / individual)[trays]
         precision = 1 / (individual + doubt)
         weighted = moved * precision[trays]
         lengths = np.einsum("ij,ij->i", weighted, moved)[:, None] + (precision @ self.means.T**2)[trays]
@@ -109,19 +118,21 @@ def _bounded(standardised: np.ndarray) -> np.ndarray:
     return np.clip(standardised, -_MOST_DEVIATION, _MOST_DEVIATION)
 
 
-def _whitening(residuals: np.ndarray, freedom: int) -> np.ndarray:
+def _whitening(residuals: np.ndarray, freedom: int, least_spread: np.ndarray) -> np.ndarray:
     """Whiten with correlations shrunk as in Ledoit and Wolf (2004)."""
     count, width = residuals.shape
     variances = (residuals**2).sum(axis=0) / max(freedom, 1)
     # A few specimens can agree by chance, so each variance leans a little on the typical one.
     typical = np.median(variances) if freedom else 1.0
-    spread = np.sqrt(np.maximum((freedom * variances + typical) / (freedom + 1), _LEAST_SPREAD**2))
-    scaled = residuals / spread * np.sqrt(count / max(freedom, 1))
+    spread = np.sqrt(np.maximum((freedom * variances + typical) / (freedom + 1), least_spread**2))
+    scaled = residuals / np.maximum(residuals.std(axis=0), least_spread)
     correlation = scaled.T @ scaled / count
     noise = (((scaled**2).sum(axis=1) ** 2).mean() - (correlation**2).sum()) / max(freedom, 1)
-    signal = ((correlation - np.eye(width)) ** 2).sum()
-    shrinkage = np.clip(max(noise / (signal + 1e-12), 1 / (freedom + 1)), _LEAST_SHRINKAGE, 1)
-    sizes, axes = np.linalg.eigh((1 - shrinkage) * correlation + shrinkage * np.eye(width))
+    signal = (correlation**2).sum() - (np.diag(correlation) ** 2).sum()
+    shrinkage = np.clip(noise / (signal + 1e-12), 1 / (freedom + 1), 1)
+    correlation *= 1 - shrinkage
+    np.fill_diagonal(correlation, 1)
+    sizes, axes = np.linalg.eigh(correlation + _LEAST_SHRINKAGE * np.eye(width))
     return axes / np.sqrt(sizes) / spread[:, None]
 
 

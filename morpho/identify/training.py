@@ -14,6 +14,8 @@ from morpho.tables.schema import FeatureSet
 
 log = logging.getLogger(__name__)
 
+_FEW = 5
+
 
 def train(
     table: TableSource | None = None,
@@ -59,6 +61,22 @@ def train(
         name=labelled.name,
     )
     save_model(model, run.model)
+    _report(model, run)
+    return model
+
+
+def _report(model: Model, run: RunFolder) -> None:
+    if scarce := [taxon for taxon, count in zip(model.taxa, model.counts, strict=True) if count < _FEW]:
+        log.info(
+            f"{len(scarce)} taxa have under {_FEW} specimens, and will often be missed: {some_of(scarce)}."
+        )
+    held_out = model.learners[0].held_out
+    if held_out and held_out[1] == "trays":
+        log.info(f"On trays held out while training, the best taxon was right for {held_out[0]:.0%}.")
+    else:
+        log.warning(
+            "Most taxa are named on one tray only, so the model has not seen how trays differ, and may be "
+            "too sure on new ones. Name specimens of the same taxa on more trays."
+        )
     log.info(f"Wrote {run.model}: {len(model.taxa)} taxa, learned from {sum(model.counts)} specimens.")
     log.info("Next: 'morpho classify' names specimens, and 'morpho evaluate' measures how well.")
-    return model

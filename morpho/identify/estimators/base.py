@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from morpho.identify.estimators.standardising import Standardiser
 from morpho.identify.grouping import group_codes
 from morpho.identify.probability import softmax
+from morpho.identify.threads import one_thread
 
 # Rows scored at once, which bounds the memory used on a long table.
 BLOCK_ROWS = 4096
@@ -26,6 +27,7 @@ class Estimator:
 
     seed: int = 0
 
+    @one_thread()
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Learn from (specimens, features) and one label per specimen."""
         values = np.asarray(X, dtype=float)

@@ -1,0 +1,54 @@
+"""Rebuild the ready model `neon-carabids`, and measure it on held-out trays.
+
+Run: python -m benchmarks.identify_ready_model
+"""
+
+import logging
+
+import pandas as pd
+from sklearn.metrics import f1_score
+
+from benchmarks.identify_accuracy import calibration_error, folds, safety
+from benchmarks.identify_data import carabids
+from morpho.identify.classifying import READY_FOLDER
+from morpho.identify.fitting import fit_model
+from morpho.identify.model import Model
+from morpho.identify.model_file import save_model
+from morpho.identify.specimens import load_labelled
+from morpho.identify.taxonomy import Taxonomy
+
+# The mean of one or two specimens would be little other than their rows.
+LEAST_SPECIMENS = 3
+
+
+def fitted(rows: pd.DataFrame, taxonomy: Taxonomy) -> Model:
+    enough = rows.groupby("taxon")["taxon"].transform("size") >= LEAST_SPECIMENS
+    return fit_model(rows[enough], taxonomy, features="paper")
+
+
+def main() -> None:
+    logging.disable(logging.WARNING)
+    labelled = load_labelled(carabids())
+    rows, taxonomy, truth = labelled.rows, labelled.taxonomy, labelled.rows["taxon"]
+    # The table states no resolution, but its sums over pixels give it.
+    pixels = rows["red_rawintden_dorsal"] / rows["red_mean_dorsal"]
+    rows["px_per_mm"] = ((pixels / rows["area_dorsal"]) ** 0.5).groupby(rows["tray"]).transform("median")
+    model = fitted(rows, taxonomy)
+    save_model(model, READY_FOLDER / "neon-carabids.morpho")
+    print(model, model.rig)
+    print(", ".join(f"{taxon} ({count})" for taxon, count in zip(model.taxa, model.counts, strict=True)))
+    figures = {}
+    for group in ("tray", "site"):
+        answers = pd.concat(fitted(a, taxonomy).predict(b) for a, b in folds(rows, group, 0)).sort_index()
+        figures[f"{group}s held out"] = {
+            "species": (answers["taxon"] == truth).mean(),
+            "macro-F1": f1_score(truth, answers["taxon"], average="macro"),
+            "genus": (answers["genus"] == rows["genus"]).mean(),
+            "calibration error": calibration_error(answers, truth),
+            **safety(answers, truth, taxonomy, "at 0.95"),
+        }
+    print(pd.DataFrame(figures).round(3).to_string())
+
+
+if __name__ == "__main__":
+    main()
