@@ -152,7 +152,7 @@ def fit(pools, rng):
 def found_whole(labels):
     """The share of a clump's animals that come back with their area within 15%, and the number of parts."""
     whole = Particle.cut_from(as_mask(labels > 0))
-    parts = [part.placed_in(whole.box) > 0 for part in split_touching(whole)]
+    parts = [part.placed_in(whole.box) > 0 for part in split_touching([whole])]
     animals = [labels == label for label in range(1, labels.max() + 1)]
     best = [max(parts, key=lambda part: (part & animal).sum()) for animal in animals]
     return np.mean(

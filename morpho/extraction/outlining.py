@@ -11,7 +11,6 @@ from morpho.imaging.appearance import Appearance
 from morpho.imaging.clutter import reject_things, share_on_border
 from morpho.imaging.dust import SHORTEST, reject_small
 from morpho.imaging.masks import SQUARE, filled
-from morpho.imaging.mates import TrayMates
 from morpho.imaging.neighbours import rejoined
 from morpho.imaging.order import reading_order
 from morpho.imaging.particles import Particle, particles_in
@@ -57,8 +56,7 @@ def _automatic(scene: Scene, px_per_mm: float | None, settings: Settings) -> lis
     if settings.single:
         return main_specimen(kept)
     if settings.split:
-        mates = TrayMates.of(kept)
-        kept = [animal for particle in kept for animal in split_touching(particle, mates, contrast)]
+        kept = split_touching(kept, contrast)
     widths = [seen.edge_width for seen in _looks(scene, kept)]
     usual = np.median(widths) if kept else 0
     for particle, width in zip(kept, widths, strict=True):

@@ -92,12 +92,12 @@ def _contacts(lobes: Lobes) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _divisions(touching: np.ndarray) -> np.ndarray:
-    """Each way to set apart up to four lobes that hang together, as boolean rows."""
+    """Each way to set apart a few lobes that hang together, as boolean rows."""
     count = len(touching)
     neighbours = [set(np.flatnonzero(row).tolist()) for row in touching]
     groups = {frozenset([lobe]) for lobe in range(count)}
     groups |= {frozenset(pair) for pair in combinations(range(count), 2) if count <= 4}
-    for _ in range(3):
+    for _ in range(4 if count <= 10 else 3):
         groups |= {group | {other} for group in groups for lobe in group for other in neighbours[lobe]}
     rows = {
         tuple((lobe in group) != (0 in group) for lobe in range(count))
@@ -133,6 +133,20 @@ class _Shapes:
         ]
 
 
+def _symmetry(lobes: Lobes, sides: np.ndarray, shapes: _Shapes) -> np.ndarray:
+    """For each side, the share of it that its own mirror image covers, about its long axis."""
+    y, x = np.nonzero(lobes.bodies[::2, ::2])
+    members = np.column_stack([np.zeros(len(sides), bool), sides])
+    own = members[:, lobes.bodies[2 * y, 2 * x]]
+    centre, axis = shapes.centre[:, None], shapes.axis[:, None]
+    mirrored = centre + axis * axis * (2 * (x + 1j * y) - centre).conj() + (0.5 + 0.5j)
+    height, width = lobes.bodies.shape
+    landed = lobes.bodies[
+        mirrored.imag.astype(int).clip(0, height - 1), mirrored.real.astype(int).clip(0, width - 1)
+    ]
+    return (np.take_along_axis(members, landed, 1) & own).sum(axis=1) / np.maximum(own.sum(axis=1), 1)
+
+
 def evidence(lobes: Lobes) -> tuple[np.ndarray, np.ndarray]:
     """The ways to divide the lobes in two, and a row of scale-free features for each.
 
@@ -151,6 +165,8 @@ def evidence(lobes: Lobes) -> tuple[np.ndarray, np.ndarray]:
     whole_areas = np.bincount(lobes.cells.ravel(), minlength=count + 1)[1:]
     each = [
         *shapes.features,
+        np.log(1.02 - _symmetry(lobes, sides, shapes)),
+        np.log(sides @ lobes.peaks / sides.sum(axis=1) / peak),
         np.log(shapes.area / peak**2),
         np.log(sides @ whole_areas / shapes.area),
         np.log(sides.sum(axis=1)),

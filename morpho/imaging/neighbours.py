@@ -3,7 +3,7 @@
 import numpy as np
 
 from morpho.imaging.particles import Particle, gap_between, joined
-from morpho.imaging.split import WING_CONTRAST, best_division
+from morpho.imaging.split import LEAST_AREA, WING_CONTRAST, best_division
 
 _LIMB_SHARE = 0.12  # of an animal's area; a smaller piece is at most a limb
 # Gaps as shares of the square root of the larger piece's area.
@@ -49,7 +49,13 @@ def rejoined(particles: list[Particle], least_area: float) -> list[Particle]:
                     continue
                 both = joined(whole, piece)
                 is_wing = piece.area < whole.area / 2 and piece.contrast < WING_CONTRAST * whole.contrast
-                if is_wing or piece.area < 0.02 * whole.area or best_division(both)[0] < _SURELY_ONE:
+                is_speck = piece.area < 0.02 * whole.area
+                # Two small objects have no shape to judge, and stay apart unless one is a limb.
+                if (
+                    is_wing
+                    or is_speck
+                    or ((is_limb or both.area >= 2 * LEAST_AREA) and best_division(both)[0] < _SURELY_ONE)
+                ):
                     whole, growing = both, True
                     taken.add(other)
                 else:

@@ -22,7 +22,7 @@ WEIGHTS = Path(__file__).with_name("split_weights.json")
 SPLIT_ABOVE = 0.6
 DOUBT_ABOVE = 0.25
 WING_CONTRAST = 0.55  # of the body's
-_LEAST_AREA = 120  # pixels; a smaller object has no shape to judge
+LEAST_AREA = 200  # pixels; a smaller animal has no shape to judge
 
 
 @cache
@@ -39,7 +39,7 @@ def _chance_of_two(features: np.ndarray) -> np.ndarray:
 
 def best_division(particle: Particle) -> tuple[float, Lobes | None, np.ndarray]:
     """The chance that a particle is more than one animal, its lobes, and which to set apart."""
-    lobes = find_lobes(particle) if particle.area >= _LEAST_AREA else None
+    lobes = find_lobes(particle) if particle.area >= 2 * LEAST_AREA else None
     if lobes is None:
         return 0.0, None, np.empty(0)
     ways, features = evidence(lobes)
@@ -87,25 +87,38 @@ def _is_ring(small: Particle, large: Particle) -> bool:
     )
 
 
+def _caution(chances: np.ndarray) -> float:
+    """A factor on the odds of a split, below 1 on a tray of animals whose shapes leave the network unsure."""
+    sure, unsure = (chances > 0.9).sum(), ((chances > 0.15) & (chances < SPLIT_ABOVE)).sum()
+    return float(np.clip((sure + 2) / (unsure + 1), 0.2, 1))
+
+
 def split_touching(
-    particle: Particle, mates: TrayMates | None = None, contrast: Callable[[Particle], float] = lambda _: 1
+    particles: list[Particle], contrast: Callable[[Particle], float] = lambda _: 1
 ) -> list[Particle]:
-    """The animals in a particle, flagged `split` if parted and `maybe_merged` if in doubt.
+    """The animals in a tray's particles, flagged `split` if parted and `maybe_merged` if in doubt.
 
     A part with far less `contrast` than the rest is more often a wing than an animal.
     """
-    mates = mates or TrayMates()
-    chance, lobes, side = best_division(particle)
+    divisions, mates = [best_division(particle) for particle in particles], TrayMates.of(particles)
+    caution = _caution(np.array([chance for chance, _, _ in divisions]))
     worth_trying = DOUBT_ABOVE if mates.usual is None else DOUBT_ABOVE / MOST_SUPPORT
-    halves = _divided(particle, lobes, side) if lobes and chance > worth_trying else []
-    halves.sort(key=lambda half: half.area)
-    if not halves or halves[0].area < mates.least_area or _is_ring(*halves):
+
+    def animals(particle: Particle, chance: float, lobes: Lobes | None, side: np.ndarray) -> list[Particle]:
+        halves = _divided(particle, lobes, side) if lobes and chance > worth_trying else []
+        halves.sort(key=lambda half: half.area)
+        if not halves or halves[0].area < max(mates.least_area, LEAST_AREA) or _is_ring(*halves):
+            return [particle]
+        odds = chance * mates.support(particle, halves) / max(1 - chance, 1e-9)
+        paler, darker = sorted(map(contrast, halves))
+        if caution * odds > SPLIT_ABOVE / (1 - SPLIT_ABOVE) and paler >= WING_CONTRAST * darker:
+            return [animal for half in halves for animal in animals(half, *best_division(half))]
+        if odds > DOUBT_ABOVE / (1 - DOUBT_ABOVE):
+            particle.flags.add("maybe_merged")
         return [particle]
-    odds = chance * mates.support(particle, halves)
-    chance = odds / (odds + 1 - chance)
-    paler, darker = sorted(map(contrast, halves))
-    if chance > SPLIT_ABOVE and paler >= WING_CONTRAST * darker:
-        return [animal for half in halves for animal in split_touching(half, mates, contrast)]
-    if chance > DOUBT_ABOVE:
-        particle.flags.add("maybe_merged")
-    return [particle]
+
+    return [
+        animal
+        for particle, division in zip(particles, divisions, strict=True)
+        for animal in animals(particle, *division)
+    ]
