@@ -41,9 +41,9 @@ from morpho.cli.options import out_option
 @click.option("--folds", default=5, show_default=True, metavar="N", help="How many folds of groups.")
 @click.option("--repeats", type=int, metavar="N", help="Split anew N times.  [default: 1; 10 for the paper]")
 @click.option("--test", metavar="TABLE", help="Train on all of TABLE, and test on this other data set.")
-@click.option("--test-labels", metavar="TABLE", help="Names for --test, if it has no taxon column.")
+@click.option("--test-labels", metavar="TABLE", help="Names for --test.  [default: as in its own run folder]")
 @click.option(
-    "--model", multiple=True, metavar="FILE", help="Test a saved model on TABLE. Repeat to compare."
+    "--saved-model", multiple=True, metavar="FILE", help="Test a saved model on TABLE. Repeat to compare."
 )
 @click.option("--label-map", metavar="TABLE", help="Columns 'from' and 'to': names to score as the same.")
 @click.option("--pool", metavar="TABLE", help="The taxa known from each site.  [default: each site's labels]")

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,7 +70,7 @@ def evaluate(
     repeats: int | None = None,
     test: TableSource | None = None,
     test_labels: TableSource | None = None,
-    model: Model | PathLike | Sequence[Model | PathLike] = (),
+    saved_model: Model | PathLike | Sequence[Model | PathLike] = (),
     label_map: TableSource | None = None,
     pool: TableSource | None = None,
     confidence: float = DEFAULT_CONFIDENCE,
@@ -88,7 +89,7 @@ def evaluate(
     group: the column whose values are held out, and resampled, whole.
     individual: a column that is the same on all frames of one specimen.
     test, test_labels: another data set to test on, in place of folds.
-    model: saved models to test on `table`, in place of training.
+    saved_model: one or more models to test on `table`, in place of training.
     label_map: columns `from` and `to`, for like-for-like scoring.
     pool, confidence, independent: as for `classify`. By default pools are made of each site's labels.
     jobs: how many processes to use; by default one per core.
@@ -104,10 +105,11 @@ def evaluate(
             "and --confidence above 0 and at most 1."
         )
     run = RunFolder(out)
-    if saved := _saved_recipes(model, run):
+    if saved := _saved_recipes(saved_model, run):
         if test is not None or learning_curve or algorithm or covariates:
             raise UsageError(
-                "--model trains nothing: leave out --test, --algorithm, --covariates and --learning-curve."
+                "--saved-model trains nothing: leave out --test, --algorithm, --covariates and "
+                "--learning-curve."
             )
     elif test_labels is not None and test is None:
         raise UsageError("--test-labels needs --test.")
@@ -120,7 +122,10 @@ def evaluate(
         data = two_tables([recipe.saved for recipe in saved if recipe.saved], labelled, "full", 1, label_map)
     elif test is not None:
         widest: FeatureSet = "full" if any(recipe.features == "full" for recipe in recipes) else "paper"
-        data = two_tables(labelled, load_labelled(test, test_labels), widest, min_specimens, label_map)
+        beside = None if isinstance(test, pd.DataFrame) else RunFolder(Path(test).parent)
+        data = two_tables(
+            labelled, load_labelled(test, test_labels, run=beside), widest, min_specimens, label_map
+        )
     else:
         data = one_table(labelled, min_specimens, label_map)
     plan = make_plan(data, protocol, group, individual, folds, repeats, seed)

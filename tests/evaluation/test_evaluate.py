@@ -93,7 +93,7 @@ def test_saved_models_give_what_classify_gives(survey, evaluate, tmp_path):
     models = [tmp_path / name for name in ("lda", "nb")]
     for folder in models:
         morpho.train(survey(apart=2.5), algorithm=folder.name, out=folder)
-    result = evaluate(rows, model=models, algorithm=None)
+    result = evaluate(rows, saved_model=models, algorithm=None)
     predictions = morpho.classify(rows, out=models[0])
     assert result.value() == pytest.approx((predictions["taxon"] == rows["taxon"].to_numpy()).mean())
     exact = (predictions["identification"] == rows["taxon"].to_numpy()).mean()
