@@ -87,6 +87,10 @@ def settle_scale(where: str, unit: str | None, px_per_mm: float, measured: float
             )
         return Scale("mm", MM_PER_UNIT[unit], own if np.isnan(px_per_mm) else px_per_mm)
     to_pixels = 1.0 if unit == "px" else measured
+    if to_pixels != 1 and abs(measured / px_per_mm - 1) > _SAME_SCALE:
+        log.warning(
+            f"{where}: ImageJ's scale of {measured:g} px per unit was replaced by {px_per_mm:g} px/mm."
+        )
     return (
         Scale("px", to_pixels, 1.0) if np.isnan(px_per_mm) else Scale("mm", to_pixels / px_per_mm, px_per_mm)
     )
