@@ -10,10 +10,11 @@ import click
 import numpy as np
 import pandas as pd
 from sklearn.metrics import f1_score, roc_auc_score
-from sklearn.model_selection import StratifiedGroupKFold
 
 from benchmarks.identify_data import DATA, carabids, common
 from morpho.identify.fitting import fit_model
+from morpho.identify.folds import group_folds
+from morpho.identify.grouping import group_codes
 from morpho.identify.pools import read_pool
 from morpho.identify.specimens import load_labelled
 from morpho.identify.taxonomy import Taxonomy
@@ -24,9 +25,9 @@ LEFT_OUT_EVERY = 5
 
 
 def folds(rows: pd.DataFrame, group: str, seed: int) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    splitter = StratifiedGroupKFold(5, shuffle=True, random_state=seed)
-    for training, test in splitter.split(rows, rows["taxon"], rows[group]):
-        yield rows.iloc[training], rows.iloc[test]
+    numbers = group_folds(group_codes(rows["taxon"]), group_codes(rows[group]), 5, seed)
+    for number in range(5):
+        yield rows[numbers != number], rows[numbers == number]
 
 
 def calibration_error(answers: pd.DataFrame, truth: pd.Series) -> float:

@@ -160,13 +160,7 @@ def _trials(folds: Sequence[_Fold], blend: Blend, seed: int, *, alone: bool) -> 
             mistaken.append(
                 np.column_stack([fold.labels, evidence.experts.taxa[found.argmax(axis=1)]])[novel]
             )
-    usual = [
-        max(
-            float(np.median(np.concatenate([getattr(fit, name)[known > 0] for fit, known in trained]))), least
-        )
-        for name, least in (("own_distance", 1.0), ("distance", 1.0))
-    ]
-    return _Trials(np.concatenate(right).mean(), Novelty.of(trained, untrained, usual), np.vstack(mistaken))
+    return _Trials(np.concatenate(right).mean(), Novelty.of(trained, untrained), np.vstack(mistaken))
 
 
 def _kinship(mistaken: np.ndarray, taxa: Sequence[str], taxonomy: Taxonomy) -> dict[str, float]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from morpho.identify.taxonomy import RANKS, Taxonomy
 
@@ -79,15 +80,14 @@ def identify(
     """The finest clade of each row's `best` taxon that is sure enough, its rank, and why no finer one is."""
     names, ranks = np.full((2, len(best)), None, dtype=object)
     own_ranks = np.array([taxonomy.rank_of(taxon) for taxon in taxa], dtype=object)
+    # The label "Amara sp." and a roll-up to that genus give one answer, "Amara".
+    own_names = np.array([taxonomy.lineages[t].get(taxonomy.rank_of(t), t) for t in taxa], dtype=object)
     known = 1 - doubts.novelty
-    open_to = np.equal(doubts.veto, None)  # type: ignore[call-overload]
+    open_to = pd.isna(doubts.veto)
     # A taxon is sure when it and the taxa inside it are, whatever its rank.
     itself = _clade_sums(probabilities, taxonomy.contains(taxa) | np.eye(len(taxa), dtype=bool), best)
     confident = open_to & (itself * known >= confidence)
-    names[confident], ranks[confident] = (
-        np.array(taxa, dtype=object)[best[confident]],
-        own_ranks[best[confident]],
-    )
+    names[confident], ranks[confident] = own_names[best[confident]], own_ranks[best[confident]]
     waiting = open_to & ~confident
     for rank in RANKS[1:]:
         if rank in doubts.kinship:

@@ -9,10 +9,15 @@ def assign_folds(labels: np.ndarray, groups: np.ndarray | None, count: int, seed
     labels, groups: codes from 0. Where holding out a group would mostly hold out whole labels, single
     rows are dealt out instead.
     """
-    random = np.random.default_rng(seed)
     if groups is None or not holds_out_groups(labels, groups):
-        order = np.lexsort((random.random(len(labels)), labels))
+        order = np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))
         return np.argsort(order) % count
+    return group_folds(labels, groups, count, seed)
+
+
+def group_folds(labels: np.ndarray, groups: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """As `assign_folds`, but groups stay whole whatever they hold."""
+    random = np.random.default_rng(seed)
     members = np.zeros((groups.max() + 1, labels.max() + 1))
     np.add.at(members, (groups, labels), 1)
     shares = members / np.maximum(members.sum(axis=0), 1)

@@ -72,7 +72,7 @@ def implied_lineage(name: str) -> dict[str, str]:
     above = "order" if first in _ORDERS else above
     if len(words) == 1:
         left_open = len(tidy(name).split()) > 1
-        return {above or "genus": first} if above or left_open else {}
+        return {above or "genus": first if left_open else name} if above or left_open else {}
     is_genus = first.isalpha() and len(first) > 2 and words[0] not in _NOT_EPITHETS
     return {"species": name} | ({above or "genus": first} if is_genus else {})
 

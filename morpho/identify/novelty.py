@@ -10,43 +10,67 @@ from morpho.identify.grouping import group_means, lot_codes
 from morpho.identify.minimising import fit_logistic
 
 # Untrained taxa are expected as often as a held-out tray brought one, within these limits.
-_UNTRAINED_SHARE = (0.01, 0.1)
-# For each of `signs`, and then a constant: the coefficient before fitting, and its bounds.
-_USUAL = np.array([1.5, 3.0, 1.0, 1.0, 0.0, 0.0, -6.0])
-_BOUNDS = [(0, 20), (0, 20), (0, 20), (0, 20), (0, 1), (-0.5, 0), (-12, 0)]
-_HOLD = 0.3
+_LEAST_SHARE, _MOST_SHARE = 0.006, 0.1
+# The signs of an untrained taxon, in the order of `Fit.signs`: each coefficient before fitting, and its
+# bounds. They hold where `_MOST_SHARE` of specimens are untrained.
+_SIGNS = {
+    "far in its taxon's own shape": (1.5, (0, 20)),
+    "its lot is, on average": (1.5, (0, 20)),
+    "its lot is far on all axes": (1.0, (0, 20)),
+    "its lot is far on the leading axes": (1.0, (0, 20)),
+    "the centre of its lot is far": (1.0, (0, 20)),
+    "its best taxon is in doubt": (0.0, (0, 1)),
+    "its lot is large": (0.0, (-0.7, 0)),
+    "constant": (-4.0, (-12, 0)),
+}
+_HOLD = 1.0
 _SURE = 1e-3
-# So many times further than usual from its best taxon, a specimen may be anything at all.
-_ALIEN_DISTANCE = 10
-_STRANGER_DISTANCE = 5
+# A new species differs most in the ways in which the known ones differ.
+_LEADING_AXES = 6
+# Times the usual squared distance. A stranger forms a lot apart from the taxon it is put with, so as
+# not to cast doubt on that. An alien may be anything at all.
+_STRANGER = 5
+_ALIEN = 10
+_ALIEN_LOG_ODDS = 3.0
 
 
 @dataclass(frozen=True)
 class Fit:
-    """How well specimens fit their best taxon: one value each."""
+    """How well specimens fit their best taxon.
 
-    own_distance: np.ndarray
-    distance: np.ndarray
+    distances: (specimens, 3), squared: in the taxon's own shape, on all axes, and on the leading ones.
+    offsets: (specimens, axes), from the taxon's mean, and `shared` the part of their variance that a
+        lot has in common.
+    """
+
+    distances: np.ndarray
+    offsets: np.ndarray
+    shared: np.ndarray
     probability: np.ndarray
     lots: np.ndarray
 
     @classmethod
     def of(cls, evidence: Evidence, chances: np.ndarray, *, alone: bool) -> "Fit":
         """Specimens given the same taxon on the same tray form a lot, unless they are judged alone."""
-        best = np.arange(len(chances)), chances.argmax(axis=1)
-        lots = best[0] if alone else lot_codes(evidence.trays, best[1])
-        return cls(evidence.own_distances[best], evidence.distances[best], chances[best], lots)
+        space = evidence.experts.space
+        rows, taxa = best = np.arange(len(chances)), chances.argmax(axis=1)
+        offsets = evidence.points @ space.axes - (space.means @ space.axes)[taxa]
+        leading = (offsets[:, :_LEADING_AXES] ** 2).sum(axis=1)
+        distances = np.column_stack([evidence.own_distances[best], evidence.distances[best], leading])
+        lots = rows if alone else lot_codes(evidence.trays, taxa)
+        return cls(distances, offsets, space.lot_variance @ space.axes**2, chances[best], lots)
 
-    def signs(self, usual_distances: Sequence[float]) -> np.ndarray:
-        """(specimens, 7): what speaks for an untrained taxon, and a constant."""
-        far = np.log((np.column_stack([self.own_distance, self.distance]) / usual_distances + 1) / 2)
-        # Plain strangers form a lot of their own, so as not to cast doubt on the taxon they are put with.
-        lots = lot_codes(self.lots, 1 * (self.own_distance > _STRANGER_DISTANCE * usual_distances[0]))
-        far_lot = group_means(far, lots)[lots]
+    def signs(self, usual_distances: np.ndarray) -> np.ndarray:
+        """(specimens, signs). A distance counts 0 where it is as usual."""
+        ratios = self.distances / usual_distances
+        lots = lot_codes(self.lots, 1 * (ratios[:, 0] > _STRANGER))
+        sizes = np.bincount(lots)[:, None]
+        expected = (self.shared + (1 - self.shared) / sizes) * usual_distances[0]
+        centre = (group_means(self.offsets, lots) ** 2 / expected).sum(axis=1, keepdims=True)
+        far = np.log((np.hstack([ratios, centre[lots]]) + 1) / 2)
         doubt = np.log1p((1 - self.probability) / _SURE)
-        company = np.log(np.bincount(lots)[lots])
         return np.column_stack(
-            [far[:, 0], far_lot[:, 0], far[:, 1], far_lot[:, 1], doubt, company, np.ones(len(far))]
+            [far[:, 0], group_means(far, lots)[lots], doubt, np.log(sizes)[lots], np.ones(len(far))]
         )
 
 
@@ -54,30 +78,34 @@ class Fit:
 class Novelty:
     """A logistic model of being untrained."""
 
-    usual_distances: Sequence[float]
+    usual_distances: np.ndarray
     coefficients: np.ndarray
 
     @classmethod
     def of(
-        cls,
-        trained: Sequence[tuple[Fit, np.ndarray]],
-        untrained: Sequence[tuple[Fit, np.ndarray]],
-        usual: Sequence[float],
+        cls, trained: Sequence[tuple[Fit, np.ndarray]], untrained: Sequence[tuple[Fit, np.ndarray]]
     ) -> "Novelty":
-        """Learn from held-out specimens. Each fit comes with the weight of each of its rows."""
-        if not trained or not untrained:
-            return cls(usual, _USUAL)
-        signs = np.vstack([fit.signs(usual) for fit, _ in (*trained, *untrained)])
-        known, novel = (np.concatenate([w for _, w in fits]) for fits in (trained, untrained))
-        share = np.clip(1 - known.mean(), *_UNTRAINED_SHARE)
-        weights = np.concatenate([known, novel * share * known.sum() / max(novel.sum(), 1e-9)])
-        is_novel = np.arange(len(weights)) >= len(known)
-        return cls(usual, fit_logistic(signs, is_novel, weights, _USUAL, _HOLD, _BOUNDS))
+        """Learn from held-out specimens. Each fit comes with the weight that each row has as an example."""
+        known, novel = (np.concatenate([weights for _, weights in fits]) for fits in (trained, untrained))
+        distances = np.vstack([fit.distances for fit, _ in trained])[known > 0]
+        usual = np.maximum(np.median(distances, axis=0), 1)
+        start, bounds = zip(*_SIGNS.values(), strict=True)
+        coefficients = fit_logistic(
+            np.vstack([fit.signs(usual) for fit, _ in (*trained, *untrained)]),
+            np.arange(len(known) + len(novel)) >= len(known),
+            np.concatenate([known, novel * _MOST_SHARE * known.sum() / max(novel.sum(), 1)]),
+            np.array(start),
+            _HOLD,
+            bounds,
+        )
+        coefficients[-1] += np.log(np.clip(1 - known.mean(), _LEAST_SHARE, _MOST_SHARE) / _MOST_SHARE)
+        return cls(usual, coefficients)
 
     def log_odds(self, fit: Fit) -> np.ndarray:
         """For each specimen, the log-odds of being untrained."""
-        return fit.signs(self.usual_distances) @ self.coefficients
+        odds = fit.signs(self.usual_distances) @ self.coefficients
+        return np.where(self.alien(fit), np.maximum(odds, _ALIEN_LOG_ODDS), odds)
 
     def alien(self, fit: Fit) -> np.ndarray:
         """Which specimens are too strange even for a higher rank."""
-        return fit.distance > _ALIEN_DISTANCE * self.usual_distances[1]
+        return fit.distances[:, 1] > _ALIEN * self.usual_distances[1]

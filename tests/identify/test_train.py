@@ -78,9 +78,7 @@ def test_labels_that_stop_at_genus_do_not_rival_their_species(train, table, fres
 def test_a_genus_label_unlike_its_named_species_is_a_taxon_of_its_own(train, table, fresh):
     answers = train(table.replace("Nebria livida", "Amara sp.")).predict(fresh)
     found = answers[fresh["taxon"] == "Nebria livida"]
-    assert {*zip(found["identification"], found["identification_rank"], strict=True)} == {
-        ("Amara sp.", "genus")
-    }
+    assert {*zip(found["identification"], found["identification_rank"], strict=True)} == {("Amara", "genus")}
 
 
 def test_a_species_photographed_only_from_above_is_still_known(train, table, fresh):
