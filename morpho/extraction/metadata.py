@@ -1,13 +1,17 @@
 """Site, sample, date and whatever else a user's table says about each tray."""
 
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
+
+import pandas as pd
 
 from morpho.errors import MorphoError
 from morpho.extraction.finding import name_and_view
 from morpho.extraction.records import Record
 from morpho.imaging.decoding import SUFFIXES
 from morpho.tables.dates import iso_dates
+from morpho.tables.numbers import parse_numbers
 from morpho.tables.reading import ALIASES, TableSource, read_table
 from morpho.tables.schema import IDENTITY, split_view
 
@@ -24,7 +28,8 @@ _MEASURED = set(IDENTITY) - {"site", "sample", "date"}
 def _key(name: str) -> str:
     """One key for a tray's name and for the file names of both its views."""
     file = Path(PureWindowsPath(name).name)
-    return name_and_view(file if file.suffix.lower() in SUFFIXES else Path(f"{file}.tif"))[0].casefold()
+    tray, _ = name_and_view(file if file.suffix.lower() in SUFFIXES else Path(f"{file}.tif"))
+    return unicodedata.normalize("NFKC", tray).casefold()  # macOS stores accents apart from their letters
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,21 @@ class Metadata:
         return next((self.trays[key] for key in map(_key, names) if key in self.trays), None)
 
 
+def _plain(cells: pd.Series, name: str) -> pd.Series:
+    """A column as text, with decimal points if it is all numbers, so that R reads it as numbers."""
+    texts = cells.dropna().astype(str)
+    if cells.dtype != float:
+        if not (texts.str.contains(",").any() and texts.str.fullmatch(r"[+-]?\d[\d.,]*").all()):
+            return cells
+        cells = parse_numbers(cells.to_frame(), name).iloc[:, 0]
+    return cells.map("{:.15g}".format, na_action="ignore").astype(object)
+
+
 def read_metadata(source: TableSource) -> Metadata:
     """Read a table with a row for each tray or photo."""
-    table = read_table(source, "metadata", numeric=lambda _: False, aliases=_SPELLINGS)
+    table = read_table(
+        source, "metadata", numeric=lambda column: column == "expected_count", aliases=_SPELLINGS
+    )
     table.require("tray")
     rows = table.rows.dropna(subset="tray")
     if "date" in rows:
@@ -55,6 +72,11 @@ def read_metadata(source: TableSource) -> Metadata:
         for c in rows.columns
         if c not in _MEASURED and not split_view(c)[1] and not c.startswith("unnamed_")
     ]
+    rows = rows.assign(
+        **{column: _plain(rows[column], table.name) for column in columns if column not in IDENTITY}
+    )
+    if "expected_count" in rows and not (whole := rows["expected_count"].fillna("0").str.isdecimal()).all():
+        raise MorphoError(f"{table.name}, line {whole.idxmin()}: expected_count must be a whole number.")
     trays: dict[str, dict[str, str]] = {}
     for line, row in zip(rows.index, rows.to_dict("records"), strict=True):
         about = trays.setdefault(_key(row["tray"]), {})
@@ -64,6 +86,4 @@ def read_metadata(source: TableSource) -> Metadata:
                     f"{table.name}, line {line}: {row['tray']} has {column} '{value}' here and "
                     f"'{about[column]}' above. Keep one row for each tray."
                 )
-        if not about.get("expected_count", "0").isdecimal():
-            raise MorphoError(f"{table.name}, line {line}: expected_count must be a whole number.")
     return Metadata(table.name, trays)

@@ -58,7 +58,9 @@ class Appearance:
         x, y = np.minimum(
             self.particle.centre // self.background.step, np.subtract(self.background.bare.shape[::-1], 1)
         )
-        own = cv2.mean(self.photo.crop(self.particle.box), self.particle.mask)[:3]
+        pixels, mask = self.photo.crop(self.particle.box), self.particle.mask
+        rows = slice(None, None, 1 + len(mask) // 50)  # a sample of the rows is enough
+        own = cv2.mean(pixels[rows], mask[rows])[:3]
         return np.array(own), self.background.colour[int(y), int(x)].astype(float)
 
     @cached_property

@@ -1,5 +1,6 @@
 """One object on a tray, and cutting a mask into such objects."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -118,12 +119,24 @@ def particles_in(
     return [particle for particle in particles if not least_area or particle.area >= least_area]
 
 
+def _closest(a: np.ndarray, b: np.ndarray) -> tuple[int, int]:
+    squared = (a[:, None, 0] - b[:, 0]) ** 2 + (a[:, None, 1] - b[:, 1]) ** 2
+    return divmod(int(squared.argmin()), len(b))
+
+
 def gap_between(first: Particle, second: Particle) -> tuple[float, np.ndarray, np.ndarray]:
     """The shortest distance between two particles, and the pixel (x, y) of each that gives it."""
-    a, b = (p.border[:: 1 + len(p.border) // 500] for p in (first, second))
-    squared = (a[:, None, 0] - b[:, 0]) ** 2 + (a[:, None, 1] - b[:, 1]) ** 2
-    i, j = np.unravel_index(squared.argmin(), squared.shape)
-    return float(np.sqrt(squared[i, j])), a[i], b[j]
+    a, b = first.border, second.border
+    # A coarse look finds the neighbourhood, and a second one the pixels.
+    for _ in range(2):
+        stride_a, stride_b = 1 + len(a) // 200, 1 + len(b) // 100
+        i, j = _closest(a[::stride_a], b[::stride_b])
+        nearest_a, nearest_b = a[i * stride_a], b[j * stride_b]
+        a, b = (
+            a[max(i - 2, 0) * stride_a : (i + 3) * stride_a],
+            b[max(j - 2, 0) * stride_b : (j + 3) * stride_b],
+        )
+    return math.dist(nearest_a, nearest_b), nearest_a, nearest_b
 
 
 def joined(first: Particle, second: Particle) -> Particle:

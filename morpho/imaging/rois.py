@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from roifile import ROI_TYPE, ImagejRoi, roiread
 
@@ -34,7 +35,8 @@ def _roi(name: str, particle: Particle) -> ImagejRoi:
     roi = ImagejRoi.frompoints(particle.outline, name=name)
     roi.roitype, (roi.left, roi.top, roi.right, roi.bottom) = ROI_TYPE.TRACED, particle.box
     rings, inside = [particle.outline], particle.mask
-    while (inside := filled(inside) - inside).any():
+    has_holes = cv2.contourArea(particle.outline) > particle.area
+    while has_holes and (inside := filled(inside) - inside).any():
         rings += [hole.outline for hole in particles_in(inside, *particle.box[:2], fill_holes=True)]
     if len(rings) == 1:
         return roi

@@ -178,12 +178,12 @@ def test_edits_to_outputs_are_copied_aside(photos):
 
 def test_metadata(photos, caplog):
     Path("m.csv").write_text(
-        "Image;siteID;sampleID;Date;Trap days\nt0.PNG;WOOD;007;14/06/2016;14\nT1;=HARV;8;1/7/2016;7\n"
+        "Image;siteID;sampleID;Date;Trap days\nt0.PNG;WOOD;007;14/06/2016;14,5\nT1;=HARV;8;1/7/2016;7\n"
     )
     extract(photos[:2])
     found = extract(metadata="m.csv", site="OTHER").specimens.drop_duplicates("tray").fillna("")
     assert found[["site", "sample", "date", "trap_days"]].to_numpy().tolist() == [
-        ["WOOD", "007", "2016-06-14", "14"],
+        ["WOOD", "007", "2016-06-14", "14.5"],
         ["=HARV", "8", "2016-07-01", "7"],
         ["OTHER", "", "", ""],
     ]
