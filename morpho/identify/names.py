@@ -59,7 +59,7 @@ def species_key(name: str) -> str:
 
 def site_key(site: str) -> str:
     """Equal for all spellings of one site."""
-    return tidy(site).casefold()
+    return tidy(site).casefold().rstrip(".")
 
 
 def implied_lineage(name: str) -> dict[str, str]:

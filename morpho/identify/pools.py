@@ -1,5 +1,6 @@
 """Local species pools: which taxa are known from which site."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from morpho.errors import MorphoError, some_of
-from morpho.identify.names import implied_lineage, is_name, name_key, site_key, species_key
+from morpho.identify.names import implied_lineage, is_name, name_key, site_key, species_key, tidy
 from morpho.identify.taxonomy import Taxonomy
-from morpho.tables.reading import TableSource, read_table
+from morpho.tables.reading import ALIASES, Table, TableSource, read_table
 
 EVERYWHERE = ""
 # Before looking at a specimen, a taxon is this much less likely where the pool does not list it.
@@ -109,6 +110,11 @@ def read_pool(source: TableSource | Pool) -> Pool:
     if isinstance(source, Pool):
         return source
     table = read_table(source, "pool", bare_list="taxon")
+    headed = [column for column in table.rows.columns if not re.fullmatch(r"(?:unnamed_)?\d+", column)]
+    if len(headed) == 1 and headed[0] not in ALIASES:
+        # A list beside row numbers or empty cells, whose first name was taken for a header.
+        names = [tidy(headed[0]).capitalize(), *table.rows[headed[0]]]
+        table = Table(table.name, pd.DataFrame({"taxon": names}))
     table.require("taxon")
     rows = table.rows.reindex(columns=["site", "taxon"]).astype(object).drop_duplicates()
     by_site: dict[str, list[str]] = {}

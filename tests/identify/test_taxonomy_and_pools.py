@@ -119,3 +119,18 @@ def test_identification_is_the_finest_sure_rank(chances, novelty, answer):
     doubts = Doubts(np.array([novelty]), kinship, np.zeros(1), np.array([None]))
     found = identify(np.array([chances]), np.array([0]), TAXA, TOY, doubts, 0.95)
     assert [column[0] for column in found.values()] == answer
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Amara aenea\nAmara ovata",
+        "Amara aenea,\r\nAmara ovata,\r\n",
+        "Species\nAmara aenea\n\nAmara ovata\n",
+        '"","x"\n"1","Amara aenea"\n"2","Amara ovata"\n',
+        "Pool of 2024\nscientificName;n\nAmara aenea;3\nAmara ovata;1\n",
+    ],
+)
+def test_pool_files_as_people_save_them(text, tmp_path):
+    (path := tmp_path / "pool.csv").write_text(text)
+    assert read_pool(path).allowed(TAXA, TOY, [None]).tolist() == [[True, True, False, False]]
