@@ -45,9 +45,11 @@ def _dark_patches(whole: np.ndarray, light: np.ndarray, deepest: float) -> dict[
 def _relief(whole: np.ndarray, light: np.ndarray) -> dict[str, float]:
     """Koenderink's shape index of the lightness, weighted by how strongly it curves."""
     values: dict[str, float] = {}
-    inside = np.flatnonzero(whole)
     for scale in RELIEFS:
-        blurred = cv2.GaussianBlur(light, (0, 0), 0.75 * 2**scale)
+        if scale > 1:  # twice the blur, at half the size
+            light, whole = cv2.pyrDown(light), whole[::2, ::2]
+        inside = np.flatnonzero(whole) if whole.any() else np.arange(whole.size)
+        blurred = cv2.GaussianBlur(light, (9, 9), 1.5 if scale == 1 else 1.4)
         xx, yy, xy = (cv2.Sobel(blurred, -1, *order).take(inside) for order in ((2, 0), (0, 2), (1, 1)))
         index = np.arctan2(xx + yy, np.sqrt((xx - yy) ** 2 + 4 * xy**2)) / np.pi + 0.5
         strength = np.sqrt(xx**2 + yy**2 + 2 * xy**2) + 1e-3

@@ -20,7 +20,7 @@ from morpho.imaging.single import main_specimen
 from morpho.imaging.threads import in_threads
 
 _CROP_MARGIN = 0.04  # of the specimen's longer side
-_CROP_QUALITY = 95
+_CROP_QUALITY = 92
 
 
 @dataclass(frozen=True)

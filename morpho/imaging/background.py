@@ -1,5 +1,6 @@
 """The bare tray: where it is, and what colour it would have under each specimen."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -17,6 +18,7 @@ LIGHT_TRAY = 150
 # Contrasts on 0-255.
 SHADOW = 85  # a shadow stays below this
 _PLAIN = 25  # and bare tray below this
+_EVEN = 6  # sRGB levels
 DIM = 90  # below this level, noise and not brightness sets what counts as a difference
 
 
@@ -36,11 +38,16 @@ class Background:
     is_light: bool
 
     def under(self, box: Box, reduction: int = 1) -> np.ndarray:
-        """The tray's colour over a box of the photo, or of a copy `reduction` times smaller."""
+        """The tray's colour over a box of the photo, or of a copy `reduction` times smaller.
+
+        Where it is even, the result is a single pixel.
+        """
         scale = self.step / reduction
         height, width = self.bare.shape
         left, top = min(int(box.left / scale), width - 1), min(int(box.top / scale), height - 1)
-        window = self.colour[top : int(box.bottom / scale) + 1, left : int(box.right / scale) + 1]
+        window = self.colour[top : math.ceil(box.bottom / scale), left : math.ceil(box.right / scale)]
+        if np.ptp(window.reshape(-1, 3), axis=0).max() <= _EVEN:
+            return cv2.resize(window, (1, 1), interpolation=cv2.INTER_AREA)
         return cv2.resize(window, box.size)
 
 
@@ -49,9 +56,19 @@ def contrast(pixels: np.ndarray, tray: np.ndarray, is_light: bool) -> tuple[np.n
 
     A shadow darkens all channels alike, and a pale animal does not.
     """
-    change = cv2.subtract(tray, pixels) if is_light else cv2.absdiff(tray, pixels)
     scale = np.maximum(tray, DIM if is_light else LIGHT_TRAY)
-    red, green, blue = cv2.split(cv2.divide(change, scale, scale=255))
+    if tray.size == 3:  # one colour throughout, which takes half the time
+        red, green, blue = (
+            cv2.addWeighted(plane, -gain, plane, 0, level * gain)
+            if is_light
+            else cv2.convertScaleAbs(plane, None, gain, -level * gain)
+            for plane, level, gain in zip(
+                cv2.split(pixels), tray.ravel().tolist(), 255 / scale.ravel(), strict=True
+            )
+        )
+    else:
+        change = cv2.subtract(tray, pixels) if is_light else cv2.absdiff(tray, pixels)
+        red, green, blue = cv2.split(cv2.divide(change, scale, scale=255))
     most = cv2.max(cv2.max(red, green), blue)
     hue = cv2.subtract(most, cv2.min(cv2.min(red, green), blue))
     return cv2.addWeighted(most, 1, hue, 0.3, 0), hue

@@ -1,12 +1,13 @@
 """The thick parts of an object, and the evidence on each way of dividing them between animals."""
 
+import math
 from dataclasses import dataclass
 from itertools import combinations
 
 import cv2
 import numpy as np
 
-from morpho.imaging.masks import SQUARE, as_mask, depth_in, distance_to, working_copy
+from morpho.imaging.masks import SQUARE, as_mask, depth_in, distance_to, opened, widened, working_copy
 from morpho.imaging.particles import Particle
 
 _WORKING_AREA = 2500  # pixels
@@ -14,6 +15,8 @@ _LEVELS = np.geomspace(0.92, 0.14, 12)  # of the greatest depth
 _THINNEST = 0.2  # of the greatest depth; thinner parts are legs
 _PROMINENCE = 1.1
 _MOST_LOBES = 16
+_OVAL = 0.94  # the share of its ellipse that it fills
+_STOUT = 3.5  # length over width, plus the inverse
 _POWERS = [(0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2), (3, 0), (2, 1), (1, 2), (0, 3)]
 
 
@@ -62,19 +65,26 @@ def _cores(depth: np.ndarray) -> list[tuple[np.ndarray, float, float]]:
     ]
 
 
+def _is_plain_oval(depth: np.ndarray) -> bool:
+    """Whether all but its thinnest parts fill their ellipse, as two animals do not. Most specimens do."""
+    m = cv2.moments(opened(depth, _THINNEST * float(depth.max())))
+    spread = math.sqrt(max(m["mu20"] * m["mu02"] - m["mu11"] ** 2, 0))
+    return m["m00"] ** 2 > _OVAL * 4 * math.pi * spread and m["mu20"] + m["mu02"] < _STOUT * spread
+
+
 def find_lobes(particle: Particle) -> Lobes | None:
     """The lobes of a particle, or None where it has only one."""
     mask, to_copy = working_copy(particle.mask, min(np.sqrt(_WORKING_AREA / particle.area), 2), margin=2)
     depth = depth_in(mask)
-    if len(cores := _cores(depth)) < 2:
+    if _is_plain_oval(depth) or len(cores := _cores(depth)) < 2:
         return None
     nearest = np.argmin([distance_to(core) - level for core, level, _ in cores], axis=0)
     cells = (nearest + 1).astype(np.uint8) * mask
     bodies = np.zeros_like(cells)
     for label, (_, _, peak) in enumerate(cores, 1):
         cell = cells == label
-        bodies[cell & (distance_to(as_mask(cell & (depth > peak / 2))) <= peak / 2 + 0.5)] = label
-    if len(np.unique(bodies)) <= len(cores):
+        bodies += label * (widened(as_mask(cell & (depth > peak / 2)), peak / 2 + 0.5) & as_mask(cell))
+    if not np.bincount(bodies.ravel(), minlength=len(cores) + 1).all():
         return None
     return Lobes(bodies, cells, depth, np.array([peak for _, _, peak in cores]), to_copy)
 

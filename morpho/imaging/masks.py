@@ -1,18 +1,9 @@
 """Small operations on masks."""
 
-from functools import cache
-
 import cv2
 import numpy as np
 
 SQUARE = np.ones((3, 3), np.uint8)
-
-
-@cache
-def disc(radius: int) -> np.ndarray:
-    """A round structuring element."""
-    y, x = np.ogrid[-radius : radius + 1, -radius : radius + 1]
-    return (x * x + y * y <= radius * (radius + 0.8)).astype(np.uint8)
 
 
 def as_mask(condition: np.ndarray) -> np.ndarray:
@@ -50,24 +41,39 @@ def largest_piece(mask: np.ndarray) -> np.ndarray:
     return as_mask(labels == 1 + np.bincount(labels.ravel())[1:].argmax())
 
 
-def depth_in(mask: np.ndarray) -> np.ndarray:
-    """Each pixel's distance to the nearest background pixel. The array's border is not background."""
-    return cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_5)
+def _window(mask: np.ndarray, margin: int) -> tuple[slice, slice]:
+    """The part of the array around the mask's pixels. Distances cost by the area searched."""
+    x, y, width, height = cv2.boundingRect(mask)
+    return slice(max(y - margin, 0), y + height + margin), slice(max(x - margin, 0), x + width + margin)
 
 
 def distance_to(mask: np.ndarray) -> np.ndarray:
     """Each pixel's distance to the nearest pixel of the mask."""
-    return depth_in(as_mask(mask == 0))
+    return cv2.distanceTransform(as_mask(mask == 0), cv2.DIST_L2, cv2.DIST_MASK_5)
+
+
+def depth_in(mask: np.ndarray) -> np.ndarray:
+    """Each pixel's distance to the nearest background pixel. The array's border is not background."""
+    depth, window = np.zeros(mask.shape, np.float32), _window(mask, 2)
+    depth[window] = cv2.distanceTransform(mask[window], cv2.DIST_L2, cv2.DIST_MASK_5)
+    return depth
+
+
+def widened(mask: np.ndarray, radius: float) -> np.ndarray:
+    """Everything within `radius` of the mask."""
+    wide, window = np.zeros_like(mask), _window(mask, int(radius) + 1)
+    wide[window] = distance_to(mask[window]) <= radius
+    return wide
 
 
 def opened(depth: np.ndarray, radius: float) -> np.ndarray:
     """The part of a mask, given as `depth_in` it, that a disc of this radius can reach."""
-    return as_mask((depth_in(as_mask(depth <= radius)) <= radius + 0.5) & (depth > 0))
+    return widened(as_mask(depth > radius), radius + 0.5) & as_mask(depth > 0)
 
 
 def closed(mask: np.ndarray, radius: float) -> np.ndarray:
     """With the gaps filled that a disc of this radius cannot enter. Needs a margin of `radius`."""
-    return as_mask(depth_in(as_mask(distance_to(mask) <= radius)) > radius) | mask
+    return as_mask(depth_in(widened(mask, radius)) > radius) | mask
 
 
 def working_copy(mask: np.ndarray, factor: float, margin: int) -> tuple[np.ndarray, np.ndarray]:

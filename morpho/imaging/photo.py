@@ -64,6 +64,12 @@ def frame_of(picture: np.ndarray) -> Box:
     return Box(0, 0, picture.shape[1], picture.shape[0])
 
 
+def strips_of(picture: np.ndarray) -> list[Box]:
+    """Bands that cover a picture, for work on all of it in little memory."""
+    height, width = picture.shape[:2]
+    return [Box(0, top, width, min(top + _STRIP_ROWS, height)) for top in range(0, height, _STRIP_ROWS)]
+
+
 def halved(picture: np.ndarray) -> np.ndarray:
     """Half the size, dropping an odd last row or column so that coordinates stay exact multiples."""
     height, width = picture.shape[0] // 2, picture.shape[1] // 2
@@ -94,11 +100,6 @@ class Photo:
     def crop(self, box: Box) -> np.ndarray:
         """A part of the photo at full resolution."""
         return self.to_srgb(self.values[box.slices])
-
-    def strips(self) -> list[Box]:
-        """Bands that cover the photo, for work on all of it in little memory."""
-        width, height = self.frame.size
-        return [Box(0, top, width, min(top + _STRIP_ROWS, height)) for top in range(0, height, _STRIP_ROWS)]
 
 
 def read_photo(path: Path) -> Photo:

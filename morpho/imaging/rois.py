@@ -32,8 +32,9 @@ def roi_archive(particles: Mapping[str, Particle]) -> bytes:
 
 
 def _roi(name: str, particle: Particle) -> ImagejRoi:
-    roi = ImagejRoi.frompoints(particle.outline, name=name)
-    roi.roitype, (roi.left, roi.top, roi.right, roi.bottom) = ROI_TYPE.TRACED, particle.box
+    roi = ImagejRoi(roitype=ROI_TYPE.TRACED, name=name, n_coordinates=len(particle.outline))
+    roi.left, roi.top, roi.right, roi.bottom = particle.box
+    roi.integer_coordinates = particle.outline - np.array(particle.box[:2], np.int32)
     rings, inside = [particle.outline], particle.mask
     has_holes = cv2.contourArea(particle.outline) > particle.area
     while has_holes and (inside := filled(inside) - inside).any():

@@ -7,7 +7,7 @@ from morpho.imaging.background import DIM, SHADOW, Background, contrast
 from morpho.imaging.colourspace import to_linear, to_srgb
 from morpho.imaging.masks import SQUARE, as_mask, filled
 from morpho.imaging.particles import Particle, particles_in
-from morpho.imaging.photo import Box, Photo
+from morpho.imaging.photo import Box, Photo, strips_of
 from morpho.imaging.threads import in_threads
 
 _LEAST_BARE = 10_000  # thumbnail pixels
@@ -54,17 +54,17 @@ def _outline_mask(
     return as_mask(covered & (strong | ridge | tinted)), difference
 
 
-def _without_glints(particle: Particle, pixels: np.ndarray, tray: np.ndarray, is_light: bool) -> Particle:
+def _without_glints(particle: Particle, pixels: np.ndarray, bare: np.ndarray, is_light: bool) -> Particle:
     """Fill the holes that are highlights or markings, and leave those through which the tray shows.
 
-    `pixels` and `tray` cover the particle's box.
+    `pixels` cover the particle's box, and `bare` is the tray's colour.
     """
     mask = filled(particle.mask)
     holes = mask - particle.mask
     least = max(0.005 * particle.area, 12)
     if cv2.countNonZero(holes) >= least:
         for hole in particles_in(holes, least_area=least):
-            seen, bare = (np.array(cv2.mean(p[hole.box.slices], hole.mask)[:3]) for p in (pixels, tray))
+            seen = np.array(cv2.mean(pixels[hole.box.slices], hole.mask)[:3])
             change = (seen - bare) / np.maximum(bare, DIM)
             if np.ptp(change) < 0.12 and -0.35 < change.mean() < (0.03 if is_light else 0.2):
                 mask[hole.box.slices] -= hole.mask
@@ -74,8 +74,14 @@ def _without_glints(particle: Particle, pixels: np.ndarray, tray: np.ndarray, is
 def find_objects(photo: Photo, background: Background, allowed: np.ndarray) -> list[Particle]:
     """Everything that stands out from the tray within `allowed`, a preview-sized mask."""
     step = photo.reduction
-    whole = Box(0, 0, *allowed.shape[::-1])
-    coarse, _ = contrast(photo.preview, background.under(whole, step), background.is_light)
+    coarse = np.vstack(
+        in_threads(
+            lambda strip: contrast(
+                photo.preview[strip.slices], background.under(strip, step), background.is_light
+            )[0],
+            strips_of(photo.preview),
+        )
+    )
     every = background.step // step
     sample = coarse[::every, ::every][: background.bare.shape[0], : background.bare.shape[1]]
     # A tight crop shows too little tray to measure its noise.
@@ -104,7 +110,12 @@ def _refined(photo: Photo, background: Background, blob: Particle, peak: float, 
         strength = cv2.minMaxLoc(difference[window], piece.mask)[1]
         if strength >= 1.5 * floor:
             usual = cv2.mean(difference[window], piece.mask)[0]
-            piece = _without_glints(piece, pixels[window], tray[window], background.is_light)
+            piece = _without_glints(
+                piece,
+                pixels[window],
+                np.broadcast_to(tray, pixels.shape)[piece.box.top, piece.box.left],
+                background.is_light,
+            )
             place = piece.box.moved(box.left, box.top)
             found.append(Particle(place, piece.mask, contrast=usual))
     return found

@@ -9,7 +9,7 @@ import numpy as np
 
 from morpho.errors import MorphoError, UsageError
 from morpho.imaging.masks import as_mask
-from morpho.imaging.photo import Photo, read_photo
+from morpho.imaging.photo import Photo, read_photo, strips_of
 from morpho.tables.schema import CHANNELS
 
 
@@ -37,7 +37,7 @@ class Threshold:
     def mask(self, photo: Photo) -> np.ndarray:
         """The whole photo's mask. Grey is ImageJ's: the rounded mean of the three channels."""
         mask = np.empty(photo.frame.size[::-1], np.uint8)
-        for strip in photo.strips():
+        for strip in strips_of(photo.values):
             pixels = photo.crop(strip)
             if self.channel == "grey":
                 level = cv2.transform(pixels, np.full((1, 3), 1 / 3))
