@@ -15,6 +15,7 @@ KEPT, FLAGGED, REJECTED, SEARCHED = (0, 130, 255), (255, 150, 0), (230, 0, 140),
 _KEY = {"specimen": KEPT, "flagged": FLAGGED, "rejected": REJECTED, "tray, chart": SEARCHED}
 _SIDES = (320, 4000)
 _QUALITY = 88
+_TAG_SPACING = 120  # pixels
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _FRACTION_BITS = 3
 
@@ -89,14 +90,15 @@ def draw_overlay(canvas: Canvas, specimens: Mapping[int, Particle], rejected: li
     size = float(np.clip(min(side / 2800, usual / 90), 0.35, 1.2))
     thickness = 1 + int(side > 1500 and usual > 80)
     canvas.outline([particle.outline for particle in rejected], REJECTED)
-    for particle in rejected:
-        if (
-            particle.rejected
-            and particle.rejected != "dust"
-            and max(particle.box.size) * canvas.zoom > 30 * size
-        ):
-            x, y = np.multiply(particle.box[:2], canvas.zoom)
-            canvas.tag(particle.rejected, x, y, REJECTED, max(0.6 * size, 0.35))
+    # One tag serves a whole word or a stretch of ruler.
+    places = {
+        (p.rejected, p.box.left * canvas.zoom // _TAG_SPACING, p.box.top * canvas.zoom // _TAG_SPACING): p
+        for p in rejected
+        if p.rejected != "dust" and max(p.box.size) * canvas.zoom > 30 * size
+    }
+    for (reason, _, _), particle in places.items():
+        x, y = np.multiply(particle.box[:2], canvas.zoom)
+        canvas.tag(reason or "", x, y, REJECTED, max(0.6 * size, 0.35))
     for particle in specimens.values():
         canvas.outline([particle.outline], FLAGGED if particle.flags else KEPT, thickness)
     for number, particle in specimens.items():

@@ -90,9 +90,10 @@ def lettered_areas(objects: list[Appearance], tallest: float) -> list[tuple[str,
         if in_line >= max(len(group) / 3, 1) and (bent >= max(len(group) / 3, 2) or ticks >= _FEWEST_TICKS):
             height = float(np.median([stroke.length for stroke in group]))
             centre, sides, angle = cv2.minAreaRect(np.concatenate([stroke.hull for stroke in group]))
-            # Wide enough for the dots, and for a letter at either end that was not recognised.
-            grown = tuple(side + height * (4 if side == max(sides) else 1) for side in sides)
-            areas.append(
-                ("ruler" if ticks > 2 * bent else "label", cv2.boxPoints((centre, grown, angle)), height)
+            reason = "ruler" if ticks > 2 * bent else "label"
+            # Wide enough for dots, a ruler's digits, and a letter at either end that was not recognised.
+            grown = tuple(
+                side + height * (4 if side == max(sides) or reason == "ruler" else 1) for side in sides
             )
+            areas.append((reason, cv2.boxPoints((centre, grown, angle)), height))
     return areas

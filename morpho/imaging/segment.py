@@ -66,7 +66,9 @@ def _without_glints(particle: Particle, pixels: np.ndarray, bare: np.ndarray, is
         for hole in particles_in(holes, least_area=least):
             seen = np.array(cv2.mean(pixels[hole.box.slices], hole.mask)[:3])
             change = (seen - bare) / np.maximum(bare, DIM)
-            if np.ptp(change) < 0.12 and -0.35 < change.mean() < (0.03 if is_light else 0.2):
+            # A highlight is brighter than the tray and small. The paper inside an O is not small.
+            brightest = 0.03 if is_light and hole.area < 0.25 * particle.area else 0.3
+            if np.ptp(change) < 0.12 and -0.35 < change.mean() < brightest:
                 mask[hole.box.slices] -= hole.mask
     return Particle(particle.box, mask, particle.flags)
 
