@@ -8,7 +8,7 @@ import logging
 import pandas as pd
 from sklearn.metrics import f1_score
 
-from benchmarks.identify_accuracy import calibration_error, folds, safety
+from benchmarks.identify_accuracy import folds, safety
 from benchmarks.identify_data import carabids
 from morpho.identify.classifying import READY_FOLDER
 from morpho.identify.fitting import fit_model
@@ -39,12 +39,15 @@ def main() -> None:
     print(", ".join(f"{taxon} ({count})" for taxon, count in zip(model.taxa, model.counts, strict=True)))
     figures = {}
     for group in ("tray", "site"):
-        answers = pd.concat(fitted(a, taxonomy).predict(b) for a, b in folds(rows, group, 0)).sort_index()
+        models = [(fitted(training, taxonomy), test) for training, test in folds(rows, group, 0)]
+        answers = pd.concat(model.predict(test) for model, test in models).sort_index()
+        trained = pd.concat(test["taxon"].isin(model.taxa) for model, test in models).sort_index()
         figures[f"{group}s held out"] = {
             "species": (answers["taxon"] == truth).mean(),
+            "specimens of trained taxa": trained.mean(),
+            "species, among those": (answers["taxon"] == truth)[trained].mean(),
             "macro-F1": f1_score(truth, answers["taxon"], average="macro"),
             "genus": (answers["genus"] == rows["genus"]).mean(),
-            "calibration error": calibration_error(answers, truth),
             **safety(answers, truth, taxonomy, "at 0.95"),
         }
     print(pd.DataFrame(figures).round(3).to_string())

@@ -58,6 +58,7 @@ def classify(
     predictions["site"] = sites.fillna(site) if site else sites
     if local:
         _report_untrained(local, fitted, rows)
+    _report_new_sites(fitted, rows)
     write_table(run.predictions, predictions)
     _report(predictions, run)
     return predictions
@@ -92,6 +93,16 @@ def _report_untrained(pool: Pool, model: Model, rows: pd.DataFrame) -> None:
     for name in untrained:
         if known := near_miss(name, model.taxa):
             log.warning(f"{pool.name} has '{name}'. If that means '{known}', correct it.")
+
+
+def _report_new_sites(model: Model, rows: pd.DataFrame) -> None:
+    new = model.sites.caution(rows, model.learners[0].novelty_alone.share) > 0
+    if new.any():
+        log.info(
+            f"The model was not trained at {some_of(rows['site'][new].unique())}. Many of its taxa are "
+            "local, so it expects untrained ones there, unless a pool says otherwise. Name some specimens "
+            "from there and train again to get more identifications."
+        )
 
 
 def _report(predictions: pd.DataFrame, run: RunFolder) -> None:

@@ -13,6 +13,7 @@ from morpho.identify.features import Features
 from morpho.identify.judging import as_numbers, having
 from morpho.identify.model import Model
 from morpho.identify.rig import Rig
+from morpho.identify.sites import Sites
 from morpho.identify.taxonomy import Taxonomy
 from morpho.tables.schema import FeatureSet
 
@@ -71,9 +72,9 @@ def fit_model(
             for position, (views, has) in enumerate(_view_sets(rows, evened, name))
         ]
         counts = np.bincount(labels).tolist()
-        return Model(algorithm, list(taxa), counts, lineages, rig, evened, inputs, learners)
+        return Model(algorithm, list(taxa), counts, lineages, rig, evened, inputs, learners, Sites.of(rows))
 
-    return fit(_refined(rows[measured], taxonomy, fit))
+    return fit(_refined(rows[measured].reset_index(drop=True), taxonomy, fit))
 
 
 def _check_taxa(rows: pd.DataFrame, name: str) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from morpho.identify.learner import Learner
 from morpho.identify.pools import LocalPools, Pool, chance_outside, restrict
 from morpho.identify.probability import chance
 from morpho.identify.rig import Rig
+from morpho.identify.sites import Sites
 from morpho.identify.taxonomy import Taxonomy
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ class Model:
     features: Features
     plain_features: Features | None
     learners: Sequence[Learner]
+    sites: Sites = field(default_factory=Sites)
 
     def __repr__(self) -> str:
         return f"<morpho model ({self.algorithm}): {len(self.taxa)} taxa, from {sum(self.counts)} specimens>"
@@ -73,17 +75,21 @@ class Model:
         free, pooled = judged.free, judged.pooled
         best = pooled.chances.argmax(axis=1)
         honest, missed, odds = free.chances, np.zeros(len(rows)), free.novelty
+        caution = self.sites.caution(rows, self.learners[0].novelty_alone.share)
         if local:
             honest = chance_outside(free.chances, local.allowed)
             missed = honest.sum(axis=1)
             honest += pooled.chances * (1 - missed[:, None])
-            odds = np.where(missed > 0.5, free.novelty, pooled.novelty) + local.caution(best)
+            odds = np.where(missed > 0.5, free.novelty, pooled.novelty)
+            # A new site is no cause for care if its pool holds only trained taxa.
+            listed = local.caution(best)
+            caution = np.where(listed > 0, np.maximum(listed, caution), 0)
         kinship = {
             rank: np.array([learner.kinship[rank] for learner in self.learners])[judged.learner]
             for rank in self.taxonomy.ranks
         }
         veto = self._vetoes(rows, judged, independent, name)
-        novelty = np.where(judged.learner < 0, np.nan, chance(np.nan_to_num(odds)))
+        novelty = np.where(judged.learner < 0, np.nan, chance(np.nan_to_num(odds) + caution))
         doubts = decision.Doubts(novelty, kinship, missed, veto)
         return rows.reindex(columns=["specimen_id", "tray", "site"]).assign(
             **decision.top_three(pooled.chances, self.taxa),

@@ -29,6 +29,7 @@ from morpho.identify.learner import Learner
 from morpho.identify.model import Model
 from morpho.identify.novelty import Novelty
 from morpho.identify.rig import Rig
+from morpho.identify.sites import Sites
 from morpho.identify.space import Space
 from morpho.identify.taxonomy import Taxonomy
 from morpho.tables.run import PathLike
@@ -41,6 +42,7 @@ PARTS: dict[str, type] = {
     "model": Model,
     "taxonomy": Taxonomy,
     "rig": Rig,
+    "sites": Sites,
     "features": Features,
     "covariate": Covariate,
     "learner": Learner,

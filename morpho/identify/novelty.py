@@ -76,10 +76,11 @@ class Fit:
 
 @dataclass(frozen=True)
 class Novelty:
-    """A logistic model of being untrained."""
+    """A logistic model of being untrained, where `share` of all specimens are."""
 
     usual_distances: np.ndarray
     coefficients: np.ndarray
+    share: float = _LEAST_SHARE
 
     @classmethod
     def of(
@@ -98,8 +99,9 @@ class Novelty:
             _HOLD,
             bounds,
         )
-        coefficients[-1] += np.log(np.clip(1 - known.mean(), _LEAST_SHARE, _MOST_SHARE) / _MOST_SHARE)
-        return cls(usual, coefficients)
+        share = float(np.clip(1 - known.mean(), _LEAST_SHARE, _MOST_SHARE))
+        coefficients[-1] += np.log(share / _MOST_SHARE)
+        return cls(usual, coefficients, share)
 
     def log_odds(self, fit: Fit) -> np.ndarray:
         """For each specimen, the log-odds of being untrained."""

@@ -145,3 +145,13 @@ def test_strangers_do_not_spoil_their_tray_mates(classify, fresh, invent):
     answers = classify(pd.concat([fresh, spiders.assign(specimen_id="s" + spiders["specimen_id"])]))
     assert (answers["identification"][: len(fresh)] == fresh["taxon"]).mean() > 0.95
     assert set(answers["reason"][len(fresh) :]) == {"unlike any trained taxon"}
+
+
+def test_a_new_site_raises_novelty_where_taxa_are_local(table, fresh, tmp_path):
+    model = morpho.train(table.assign(site=table["taxon"].str[0]), algorithm="lda", out=tmp_path)
+
+    def novelty(site, **options):
+        return morpho.classify(fresh.assign(site=site), model=model, out=tmp_path, **options)["novelty"]
+
+    assert (novelty("elsewhere") > 10 * novelty("a")).all()
+    assert novelty("elsewhere", pool=table[["taxon"]]).tolist() == pytest.approx(novelty(None).tolist())
