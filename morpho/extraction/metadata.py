@@ -43,7 +43,7 @@ class Metadata:
         """What the table says of a tray, or None if it has no row for it."""
         names = [record.name, record.tray, *(Path(photo["path"]).name for photo in record.photos.values())]
         # Once two trays of one file name have been told apart, that name says nothing about either.
-        if _key(record.name) != _key(names[2]):
+        if _key(record.name) != _key(names[2]) and _key(names[2]) in _key(record.name):
             names = names[:2]
         return next((self.trays[key] for key in map(_key, names) if key in self.trays), None)
 

@@ -10,15 +10,18 @@ from morpho.extraction.settings import Settings
 from morpho.imaging.appearance import Appearance
 from morpho.imaging.clutter import reject_things, share_on_border
 from morpho.imaging.dust import SHORTEST, reject_small
+from morpho.imaging.lines import bodies_on
 from morpho.imaging.masks import SQUARE, filled
 from morpho.imaging.neighbours import rejoined
 from morpho.imaging.order import reading_order
 from morpho.imaging.particles import Particle, particles_in
+from morpho.imaging.photo import Box
 from morpho.imaging.segment import find_objects
 from morpho.imaging.single import main_specimen
 from morpho.imaging.split import split_touching
 from morpho.imaging.threshold import Threshold, read_mask
 
+OUTSIDE = "outside the tray"
 ROI_SUFFIXES = (".zip", ".roi")
 # An edge is blurred when it is this many pixels wide, and also wide for the specimen or for the tray.
 _BLURRED_PIXELS = 5.0
@@ -37,6 +40,19 @@ def _sized(scene: Scene, particles: list[Particle], px_per_mm: float | None, set
     reject_small(_looks(scene, particles), max(scene.region.size), px_per_mm, least)
 
 
+def _strays(scene: Scene) -> list[Particle]:
+    """What lies on other surfaces than the tray, roughly outlined."""
+    step = scene.background.step
+    return [
+        Particle(
+            Box(*(side * step for side in thing.box)),
+            np.kron(thing.mask, np.ones((step, step), np.uint8)),
+            rejected=OUTSIDE,
+        )
+        for thing in scene.background.strays
+    ]
+
+
 def _automatic(scene: Scene, px_per_mm: float | None, settings: Settings) -> list[Particle]:
     def contrast(part: Particle) -> float:
         return float(np.abs(_looks(scene, [part])[0].darkness).max())
@@ -44,17 +60,26 @@ def _automatic(scene: Scene, px_per_mm: float | None, settings: Settings) -> lis
     photo = scene.photo
     searched = scene.searched(photo.reduction)
     found = find_objects(photo, scene.background, searched)
-    if settings.single and not scene.chart:
+    if scene.is_crop:
         return main_specimen(found)
     inside = cv2.erode(searched, SQUARE, iterations=2, borderValue=(0,))
     found = rejoined(found, _LEAST_HOST)
-    shaped = [particle for particle in found if max(particle.box.size) >= SHORTEST]
-    borders = [share_on_border(particle, inside, photo.reduction) for particle in shaped]
-    reject_things(_looks(scene, shaped), max(scene.region.size), px_per_mm, borders)
+
+    def sift(particles: list[Particle]) -> None:
+        borders = [share_on_border(particle, inside, photo.reduction) for particle in particles]
+        reject_things(_looks(scene, particles), max(scene.region.size), px_per_mm, borders)
+
+    sift([particle for particle in found if max(particle.box.size) >= SHORTEST])
+    lines = [p for p in found if p.rejected in ("rim", "ruler", "card") and p.solidity < 0.6]
+    freed = [body for particle in lines for body in bodies_on(particle)]
+    # A rim has thick places of its own.
+    freed = [body for body in freed if share_on_border(body, inside, photo.reduction) < 0.05]
+    sift(freed)
+    found += [body for body in freed if not body.rejected]
     _sized(scene, found, px_per_mm, settings)
     kept, rejected = [p for p in found if not p.rejected], [p for p in found if p.rejected]
     if settings.single:
-        return main_specimen(kept)
+        return main_specimen(kept) + rejected
     if settings.split:
         kept = split_touching(kept, contrast)
     widths = [seen.edge_width for seen in _looks(scene, kept)]
@@ -64,7 +89,7 @@ def _automatic(scene: Scene, px_per_mm: float | None, settings: Settings) -> lis
             particle.flags.add("blurred")
         if share_on_border(particle, inside, photo.reduction) > 0:
             particle.flags.add("edge")
-    return reading_order(kept) + rejected
+    return reading_order(kept) + rejected + _strays(scene)
 
 
 def _as_in_imagej(
@@ -89,6 +114,21 @@ def _as_in_imagej(
         if any(side == limit for side, limit in zip(particle.box, scene.region, strict=True)):
             particle.flags.add("edge")
     return found
+
+
+def doubts_about(kept: list[Particle], rejected: list[Particle]) -> list[str]:
+    """What a person should hear of, beyond the overlay."""
+    if not kept:
+        return ["No specimen was found."]
+    areas = [particle.area for particle in kept]
+    missed = [
+        p for p in rejected if p.rejected == OUTSIDE and np.median(areas) / 2 <= p.area <= 2 * max(areas)
+    ]
+    if len(missed) < 2:
+        return []
+    return [
+        "Objects as large as specimens lie outside the tray, and were left out. To count them, give --region."
+    ]
 
 
 def outline_specimens(

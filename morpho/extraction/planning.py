@@ -87,6 +87,8 @@ def plan_jobs(shoots: list[Shoot], records: list[Record]) -> list[Job]:
         for view, photo in record.photos.items():
             path = Path(photo["path"])
             known |= {path: record, (path.name.casefold(), photo["fingerprint"]): record}
+            if not path.exists():  # it may have been renamed
+                known[photo["fingerprint"]] = record
             if len(record.photos) == 1:
                 known[pairing_key(path), "ventral" if view == "dorsal" else "dorsal"] = record
     given = {path for shoot in shoots for path in shoot.photos.values()}
@@ -97,6 +99,7 @@ def plan_jobs(shoots: list[Shoot], records: list[Record]) -> list[Job]:
         clues = [
             *shoot.photos.values(),
             *((path.name.casefold(), prints[view]) for view, path in shoot.photos.items()),
+            *prints.values(),
             *((pairing_key(path), view) for view, path in shoot.photos.items() if len(shoot.photos) == 1),
         ]
         earlier = next(
@@ -108,6 +111,11 @@ def plan_jobs(shoots: list[Shoot], records: list[Record]) -> list[Job]:
             unnamed.append((job, shoot))
             continue
         claimed.add(earlier.name)
+        if (
+            not any(Path(photo["path"]).name == shoot.first.name for photo in earlier.photos.values())
+            and set(prints.values()) & known.keys()
+        ):
+            log.info(f"{shoot.first.name} was measured under another name, and stays tray {earlier.name}.")
         for view, photo in earlier.photos.items():
             if view not in job.photos and (path := Path(photo["path"])) not in given:
                 job.photos[view], job.fingerprints[view] = path, fingerprint(path)

@@ -7,7 +7,7 @@ import numpy as np
 
 from morpho.errors import MorphoError
 from morpho.extraction.settings import Settings
-from morpho.imaging.background import Background, border_background, find_background
+from morpho.imaging.background import Background, border_background, find_background, shows_a_tray
 from morpho.imaging.card import card_outline
 from morpho.imaging.chart import Chart, chart_at, find_chart
 from morpho.imaging.photo import Box, Photo
@@ -15,13 +15,19 @@ from morpho.imaging.photo import Box, Photo
 
 @dataclass(frozen=True)
 class Scene:
-    """region: the part of the photo to search. card: the corners of the chart's card, which is left out."""
+    """A surveyed photo.
+
+    region: the part of it to search.
+    card: the corners of the chart's card, which is left out.
+    is_crop: whether it is cut so close to one specimen that there is no tray to find.
+    """
 
     photo: Photo
     region: Box
     background: Background
     chart: Chart | None
     card: np.ndarray | None
+    is_crop: bool
 
     def searched(self, reduction: int, tray_only: bool = True) -> np.ndarray:
         """The mask of where specimens may lie, `reduction` times smaller than the photo."""
@@ -64,12 +70,14 @@ def survey(photo: Photo, settings: Settings) -> Scene:
     else:
         chart = None if settings.chart == "none" else find_chart(photo, settings.expects_chart)
     region = _region(photo, settings)
-    if settings.single and not chart and not settings.region:
+    is_crop = settings.single and not (chart or settings.region or shows_a_tray(photo))
+    if is_crop:
         background = border_background(photo)
     else:
-        background = find_background(
-            photo, _area(photo, photo.reduction, region, chart.outline() if chart else None, None)
-        )
+        allowed = _area(photo, photo.reduction, region, chart.outline() if chart else None, None)
+        background = find_background(photo, allowed, all_tray=settings.region is not None)
     if settings.background != "auto":
         background = replace(background, is_light=settings.background == "light")
-    return Scene(photo, region, background, chart, card_outline(photo, chart, background) if chart else None)
+    return Scene(
+        photo, region, background, chart, card_outline(photo, chart, background) if chart else None, is_crop
+    )

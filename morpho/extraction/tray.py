@@ -8,7 +8,7 @@ import numpy as np
 
 from morpho.errors import MorphoError
 from morpho.extraction.numbering import Anchor, lasting_numbers, specimen_id
-from morpho.extraction.outlining import ROI_SUFFIXES
+from morpho.extraction.outlining import ROI_SUFFIXES, doubts_about
 from morpho.extraction.overlay import draw_overlay
 from morpho.extraction.planning import Job
 from morpho.extraction.records import Record
@@ -141,7 +141,7 @@ def measure_tray(job: Job, settings: Settings, shared: Reference | None) -> Tray
             "specimens": len(particles),
             "flagged": sum(bool(particle.flags) for particle in particles.values()),
             "rejected": len(view.rejected),
-            "notes": view.standards.notes + ([] if particles else ["No specimen was found."]),
+            "notes": view.standards.notes + doubts_about(list(particles.values()), view.rejected),
         }
         source = job.outlines.get(name)
         by_hand = str(source) if source and source.suffix.lower() in ROI_SUFFIXES else None

@@ -6,10 +6,11 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from morpho.imaging.background import DIM, Background
+from morpho.imaging.background import Background
 from morpho.imaging.masks import depth_in, working_copy
 from morpho.imaging.particles import Particle
 from morpho.imaging.photo import Photo
+from morpho.imaging.surfaces import DIM
 
 _EDGE_SAMPLES = 150
 _FORM_LENGTH = 90

@@ -6,20 +6,19 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from morpho.imaging.masks import SQUARE, as_mask, filled
+from morpho.imaging.masks import SQUARE, as_mask
+from morpho.imaging.particles import Particle
 from morpho.imaging.photo import Box, Photo, halved
+from morpho.imaging.surfaces import DIM, find_surfaces, frames_one_specimen, hull_of, is_tray
 
 _THUMBNAIL_SIDE = 720
-# Across three thumbnail pixels, bare tray changes by less than this share of its brightness.
-_SMOOTH = 0.045
-_LEAST_SURFACE = 0.02  # of the frame
+_LEAST_ROOMY = 400  # pixels
 # Specimens are darker than a tray this bright. On a darker one they may be lighter too.
 LIGHT_TRAY = 150
 # Contrasts on 0-255.
 SHADOW = 85  # a shadow stays below this
 _PLAIN = 25  # and bare tray below this
 _EVEN = 6  # sRGB levels
-DIM = 90  # below this level, noise and not brightness sets what counts as a difference
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,7 @@ class Background:
     colour: the tray's sRGB, continued under whatever lies on it.
     bare: mask of the pixels in which the tray itself shows.
     region: the convex outline of the tray, in photo pixels.
+    strays: things that lie on other surfaces, in thumbnail pixels.
     """
 
     colour: np.ndarray
@@ -36,6 +36,7 @@ class Background:
     region: np.ndarray
     step: int
     is_light: bool
+    strays: list[Particle]
 
     def under(self, box: Box, reduction: int = 1) -> np.ndarray:
         """The tray's colour over a box of the photo, or of a copy `reduction` times smaller.
@@ -92,63 +93,38 @@ def spread(picture: np.ndarray, known: np.ndarray) -> np.ndarray:
     return estimate
 
 
-def _surfaces(thumbnail: np.ndarray, allowed: np.ndarray) -> list[np.ndarray]:
-    """Masks of the large stretches of smooth colour."""
-    soft = cv2.blur(cv2.medianBlur(thumbnail, 3), (3, 3))  # grit does not make a tray rough
-    change = cv2.morphologyEx(soft, cv2.MORPH_GRADIENT, SQUARE)
-    red, green, blue = cv2.split(cv2.divide(change, np.maximum(soft, DIM), scale=255))
-    roughness = cv2.max(cv2.max(red, green), blue)
-    # Cloth and paper have a grain of their own.
-    limit = max(255 * _SMOOTH, 2 * np.percentile(roughness[::3, ::3], 25))
-    smooth = cv2.morphologyEx(as_mask(roughness <= limit) & allowed, cv2.MORPH_OPEN, SQUARE)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(smooth, connectivity=4)
-    areas = stats[1:, cv2.CC_STAT_AREA]
-    return [as_mask(labels == 1 + label) for label in np.flatnonzero(areas >= _LEAST_SURFACE * smooth.size)]
-
-
-def _hull(mask: np.ndarray) -> np.ndarray:
-    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return cv2.convexHull(np.concatenate(outlines))[:, 0]
-
-
-def _tray_among(surfaces: list[np.ndarray], thumbnail: np.ndarray) -> np.ndarray:
-    """The surface that is large, central and has things lying on it, with any twin beside it."""
-    height, width = thumbnail.shape[:2]
-    central = np.outer(np.hanning(height) + 0.1, np.hanning(width) + 0.1).astype(np.float32)
-    areas = [cv2.countNonZero(surface) for surface in surfaces]
-    enclosed = [filled(surface) - surface for surface in surfaces]
-    holding = [
-        int((cv2.connectedComponentsWithStats(e)[2][1:, cv2.CC_STAT_AREA] >= 30).sum()) for e in enclosed
-    ]
-    merit = [
-        cv2.mean(central, surface)[0] * area * (0.2 + min(held, 20)) ** 0.75
-        for surface, area, held in zip(surfaces, areas, holding, strict=True)
-    ]
-    best = int(np.argmax(merit))
-    colours = np.array([cv2.mean(thumbnail, surface)[:3] for surface in surfaces])
-    tray = surfaces[best].copy()
-    # A ruler or a row of specimens can cut the tray in two, and a photo can hold several dishes.
-    for index, surface in enumerate(surfaces):
-        alike = np.abs(colours[index] - colours[best]).max() < 0.2 * max(colours[best].max(), DIM)
-        surrounds = cv2.countNonZero(enclosed[index] & surfaces[best]) > areas[best] / 2
-        if alike and holding[index] and not surrounds and areas[index] > 0.1 * areas[best]:
-            tray |= surface
-    return tray
-
-
-def find_background(photo: Photo, allowed: np.ndarray) -> Background:
-    """Find the tray within `allowed`, a preview-sized mask."""
+def _thumbnail(photo: Photo, side: float) -> tuple[np.ndarray, int]:
     thumbnail, step = photo.preview, photo.reduction
-    while max(thumbnail.shape) > _THUMBNAIL_SIDE and min(thumbnail.shape[:2]) > 1:
-        thumbnail, allowed, step = halved(thumbnail), halved(allowed), step * 2
+    while max(thumbnail.shape) > side and min(thumbnail.shape[:2]) > 1:
+        thumbnail, step = halved(thumbnail), step * 2
+    return thumbnail, step
+
+
+def shows_a_tray(photo: Photo) -> bool:
+    """Whether one specimen's photo has room around it, in which there may be clutter too."""
+    if min(photo.frame.size) < _LEAST_ROOMY:
+        return False
+    thumbnail, _ = _thumbnail(photo, _THUMBNAIL_SIDE)
+    return any(map(frames_one_specimen, find_surfaces(thumbnail, np.ones(thumbnail.shape[:2], np.uint8))[:2]))
+
+
+def find_background(photo: Photo, allowed: np.ndarray, all_tray: bool = False) -> Background:
+    """Find the tray within `allowed`, a preview-sized mask, unless that is known to be `all_tray`."""
+    thumbnail, step = _thumbnail(photo, _THUMBNAIL_SIDE)
+    while allowed.shape != thumbnail.shape[:2]:
+        allowed = halved(allowed)
     height, width = allowed.shape
-    region = np.array([(0, 0), (width, 0), (width, height), (0, height)], dtype=float)
-    if surfaces := _surfaces(thumbnail, allowed):
-        bare = _tray_among(surfaces, thumbnail)
-        region = _hull(cv2.dilate(bare, SQUARE)) + 0.5
-        region = np.where(
-            region < 1, 0, np.where(region > (width - 1, height - 1), (width + 1, height + 1), region)
-        )
+    region, strays = np.array([(0, 0), (width, 0), (width, height), (0, height)], dtype=float), []
+    if surfaces := find_surfaces(thumbnail, allowed):
+        bare = np.bitwise_or.reduce([surface.mask for surface in surfaces if is_tray(surface, surfaces[0])])
+        if not all_tray:
+            region = hull_of(cv2.dilate(bare, SQUARE)) + 0.5
+            beyond = np.where(region > (width - 1, height - 1), (width + 1, height + 1), region)
+            region = np.where(region < 1, 0, beyond)
+        tray = cv2.fillPoly(np.zeros_like(bare), [region.astype(np.int32)], (1,))
+        strays = [
+            thing for surface in surfaces for thing in surface.things if not tray[thing.box.slices].any()
+        ]
     else:  # so crowded or so patterned that only the commonest colour tells
         usual = np.median(thumbnail[allowed > 0] if allowed.any() else thumbnail[0], axis=0)
         distance = np.abs(thumbnail - usual).max(axis=2)
@@ -156,14 +132,13 @@ def find_background(photo: Photo, allowed: np.ndarray) -> Background:
     inside = cv2.fillPoly(np.zeros_like(bare), [region.astype(np.int32)], (1,)) & allowed
     is_light = _is_light(thumbnail, bare, inside)
     bare = _revised(thumbnail, bare, inside, is_light)
-    return Background(cv2.convertScaleAbs(spread(thumbnail, bare)), bare, region * step, step, is_light)
+    colour = cv2.convertScaleAbs(spread(thumbnail, bare))
+    return Background(colour, bare, region * step, step, is_light, strays)
 
 
 def border_background(photo: Photo) -> Background:
     """The background of one specimen's photo, judged from its border, which the specimen may touch."""
-    thumbnail, step = photo.preview, photo.reduction
-    while max(thumbnail.shape) > _THUMBNAIL_SIDE / 4 and min(thumbnail.shape[:2]) > 1:
-        thumbnail, step = halved(thumbnail), step * 2
+    thumbnail, step = _thumbnail(photo, _THUMBNAIL_SIDE / 4)
     grey = cv2.cvtColor(thumbnail, cv2.COLOR_RGB2GRAY)
     border = np.ones(grey.shape, bool)
     border[1:-1, 1:-1] = False
@@ -176,7 +151,7 @@ def border_background(photo: Photo) -> Background:
         plain = cv2.convertScaleAbs(spread(thumbnail, bare))
     width, height = photo.frame.size
     return Background(
-        plain, bare, np.array([(0, 0), (width, 0), (width, height), (0, height)]), step, is_light
+        plain, bare, np.array([(0, 0), (width, 0), (width, height), (0, height)]), step, is_light, []
     )
 
 

@@ -17,6 +17,8 @@ WORST_FIT = 8.0  # mean left-out ΔE2000
 FEWEST_PATCHES = 16
 _FEWEST_GREYS = 3
 _EXPONENTS = np.linspace(0.45, 1.6, 47)
+_HAZY = 1.24  # no camera's tone curve needs a larger exponent
+_CLOSE_FIT = 3.5
 _CLIPPED = 253.5
 _UNEVEN = 25  # sRGB levels across one patch
 _STRAY = 10.0  # ΔE2000; a patch this far off, and thrice the usual, is covered or stained
@@ -76,9 +78,14 @@ def _calibrate(chart: Chart, wanted: np.ndarray, gains: np.ndarray | None) -> Ca
         chart.unevenness < max(_UNEVEN, 3 * np.median(chart.unevenness))
     )
     errors = _left_out_errors(seen, wanted, use)
-    while use.sum() >= FEWEST_PATCHES and errors[use].max() > max(_STRAY, 3 * np.median(errors[use])):
-        use[np.argmax(errors * use)] = False
-        errors = _left_out_errors(seen, wanted, use)
+    fewer, rest = use.copy(), errors
+    while fewer.sum() > FEWEST_PATCHES and rest[fewer].max() > _STRAY:
+        stands_out = fewer.sum() == use.sum() and rest[fewer].max() > 3 * np.median(rest[fewer])
+        fewer[np.argmax(rest * fewer)] = False
+        rest = _left_out_errors(seen, wanted, fewer)
+        # Several covered patches spoil the fit of all, and show only when the rest fit well without them.
+        if stands_out or (rest[fewer].mean() < _CLOSE_FIT and errors[use].mean() > WORST_FIT):
+            use, errors = fewer.copy(), rest
     judged = use if use.any() else ~use
     before, after = float(delta_e(stored, wanted)[judged].mean()), float(errors[judged].mean())
     correction = refusal = None
@@ -88,7 +95,10 @@ def _calibrate(chart: Chart, wanted: np.ndarray, gains: np.ndarray | None) -> Ca
         refusal = f"its colours fit badly (ΔE2000 {after:.1f})"
     else:
         (exponent,), (matrix,) = _fits(seen, wanted, use[None])
-        correction = Correction(float(exponent), matrix)
+        if exponent > _HAZY:
+            refusal = "glare has washed out its dark patches"
+        else:
+            correction = Correction(float(exponent), matrix)
     return Calibration(
         correction, before, after, (np.flatnonzero(~use) + 1).tolist(), gains is not None, refusal
     )

@@ -6,7 +6,8 @@ import numpy as np
 from morpho.imaging.appearance import Appearance, standing
 from morpho.imaging.lettering import lettered_areas
 from morpho.imaging.masks import cycled, filled
-from morpho.imaging.particles import Particle
+from morpho.imaging.neighbours import boxes_near, boxes_of
+from morpho.imaging.particles import Particle, gap_between
 from morpho.imaging.photo import Box, frame_of
 from morpho.imaging.squares import flat_squares
 
@@ -34,6 +35,9 @@ def _is_rectangle(particle: Particle, narrowest: float) -> bool:
     """Whether it has straight sides and sharp corners, as no animal has."""
     rectangle = cv2.minAreaRect(particle.hull)
     width, height = sorted(rectangle[1])
+    is_bar = width >= 4 and height > max(8 * width, 4 * narrowest) and particle.area > 0.85 * width * height
+    if is_bar:
+        return True
     if width < max(narrowest, 14) or cv2.contourArea(particle.hull) < 0.88 * width * height:
         return False
     blunt = sorted(
@@ -51,17 +55,18 @@ def _patch_size(seen: Appearance) -> float | None:
     """The side of the flat squares on an object that is a colour card of some other make."""
     particle, step = seen.particle, seen.photo.reduction
     width, height = cv2.minAreaRect(particle.hull)[1]
-    if min(width, height) < 20 * step or cv2.contourArea(particle.hull) < 0.78 * width * height:
+    if min(width, height) < 14 * step or cv2.contourArea(particle.hull) < 0.75 * width * height:
         return None
-    squares = flat_squares(seen.photo.preview[Box(*(side // step for side in particle.box)).slices], 30)
-    # Squares repeat every quarter turn, so parallel ones agree in four times their angle.
-    turns, side = np.exp(4j * squares[:, 3]), np.median(squares[:, 2]) if len(squares) else 1
-    alike = (np.abs(np.angle(turns * turns.sum().conj())) < 0.5) & (np.abs(squares[:, 2] / side - 1) < 0.25)
-    return (
-        float(side * step)
-        if alike.sum() >= 4 and alike.sum() * (side * step) ** 2 > 0.15 * particle.area
-        else None
-    )
+    picture = seen.photo.preview[Box(*(side // step for side in particle.box)).slices]
+    for tolerance in (30, 12):
+        if len(squares := flat_squares(picture, tolerance)) >= 3:
+            # Squares repeat every quarter turn, so parallel ones agree in four times their angle.
+            turns, side = np.exp(4j * squares[:, 3]), float(np.median(squares[:, 2]))
+            parallel = np.abs(np.angle(turns * turns.sum().conj())) < 0.6
+            alike = (parallel & (np.abs(squares[:, 2] / side - 1) < 0.25)).sum()
+            if alike >= 3 and alike * (side * step) ** 2 > 0.15 * particle.area:
+                return side * step
+    return None
 
 
 def _reason(seen: Appearance, side: int, border: float) -> str | None:
@@ -71,6 +76,16 @@ def _reason(seen: Appearance, side: int, border: float) -> str | None:
         return "rim"
     if is_long and seen.form.slenderness > 30 and (seen.form.is_stroke or particle.solidity < 0.12):
         return "rim"
+    if particle.area < 0.15 * particle.length**2 and not seen.is_brown and seen.form.is_stroke:
+        if (
+            cv2.contourArea(particle.outline) > 0.7 * particle.length**2
+            and particle.length > _TALLEST_LETTER * side
+        ):
+            return "rim"  # of a well
+        # Joined-up writing is longer for its width than any dark animal, and no animal is ink blue.
+        is_blue = seen.darkness[0] - seen.darkness[2] > 0.2
+        if particle.solidity < 0.5 and seen.form.slenderness > (8 if is_blue else 25):
+            return "label"
     if _is_rectangle(particle, _NARROWEST_CARD * side) or (is_long and _has_straight_side(particle)):
         width, height = sorted(cv2.minAreaRect(particle.hull)[1])
         return "ruler" if height > 4 * width else "card"
@@ -86,6 +101,16 @@ def _is_fibre(seen: Appearance, thickest: float) -> bool:
     return seen.form.slenderness > 8 and seen.form.is_stroke and seen.form.thickness < thickest
 
 
+def _reject_loose_patches(card: Particle, patch: float, others: list[Particle]) -> None:
+    """Pale patches part a card into pieces, each within a patch or two of the next."""
+    boxes, pieces = boxes_of(others), [card]
+    for piece in pieces:
+        for other in (others[index] for index in boxes_near(boxes, piece, 2 * patch)):
+            if not other.rejected and other.area < card.area / 2 and gap_between(piece, other)[0] < 2 * patch:
+                other.rejected = "card"
+                pieces += [other] * (other.area > patch**2 / 2)
+
+
 def reject_things(
     objects: list[Appearance], side: int, px_per_mm: float | None, borders: list[float]
 ) -> None:
@@ -94,15 +119,11 @@ def reject_things(
     for seen, border in zip(objects, borders, strict=True):
         particle = seen.particle
         particle.rejected = particle.rejected or _reason(seen, side, border)
-        if particle.rejected in ("card", "ruler"):
+        if particle.rejected in ("card", "ruler") and particle.solidity > 0.6:
             areas.append((particle.rejected, particle.hull, np.inf))
         elif not particle.rejected and (patch := _patch_size(seen)):
             particle.rejected = "card"
-            centre, sides, angle = cv2.minAreaRect(particle.hull)
-            around = cv2.boxPoints((centre, (sides[0] + 4 * patch, sides[1] + 4 * patch), angle))
-            for other in standing(objects):
-                if other.particle.length < 2.5 * patch and _lies_in(other.particle, around):
-                    other.particle.rejected = "card"
+            _reject_loose_patches(particle, patch, [other.particle for other in standing(objects)])
     for reason, corners, height in areas + lettered_areas(standing(objects), _TALLEST_LETTER * side):
         for seen in standing(objects):
             if _lies_in(seen.particle, corners) and not seen.is_brown and seen.form.thickness < 0.45 * height:

@@ -9,6 +9,7 @@ from morpho.imaging.split import WING_CONTRAST
 
 SHORTEST = 6  # pixels; nothing shorter has a shape
 NEVER_DUST_MM = 1.5
+_SHORTEST_ANIMAL = 11  # pixels, beside larger ones
 # Lengths as shares of the photo's longer side.
 _SPECK = 0.002
 _GRIT = 0.008
@@ -31,7 +32,7 @@ def _small(areas: np.ndarray, lengths: np.ndarray, side: int) -> np.ndarray:
         ((lengths < _GRIT * side) & (areas < typical / 5))
         | (~large & (areas < typical / 14))
         | ((lengths < 2 * _CRUMB * side) & (areas < typical / 60))
-        | (lengths < min(_SPECK * side, 2 * SHORTEST))
+        | ((lengths < min(_SPECK * side, 2 * SHORTEST)) & (areas < max(typical / 4, SHORTEST**2)))
     )
 
 
@@ -58,7 +59,7 @@ def _small_animals(specks: list[Appearance], larger: np.ndarray, side: int) -> l
     lengths = np.array([seen.particle.length for seen in specks])
     if len(specks) >= _FEWEST_OF_A_KIND:
         low, middle, high = np.percentile(lengths, (20, 50, 80))
-        if low >= 2 * SHORTEST and high < 1.6 * low:
+        if low >= _SHORTEST_ANIMAL and high < 1.6 * low:
             return [seen for seen in specks if seen.particle.length >= middle / 2]
     if len(specks) >= _GRITTY * len(larger):
         return []
@@ -66,7 +67,7 @@ def _small_animals(specks: list[Appearance], larger: np.ndarray, side: int) -> l
     for seen in sorted(specks, key=lambda seen: -seen.particle.area):
         if seen.particle.area * _SIZE_STEP < smallest_area:
             break
-        if seen.particle.length >= max(2.5 * SHORTEST, _SPECK * side) and (
+        if seen.particle.length >= max(_SHORTEST_ANIMAL, _SPECK * side) and (
             seen.is_brown or seen.particle.solidity < 0.8
         ):
             series.append(seen)
@@ -78,6 +79,7 @@ def reject_small(
     objects: list[Appearance], side: int, px_per_mm: float | None, min_length: float | None
 ) -> None:
     """Mark what is under `min_length` pixels long or, without that, what looks like dust."""
+    shapeless = sum(max(seen.particle.box.size) < SHORTEST for seen in objects)
     for particle in (seen.particle for seen in standing(objects)):
         if min_length is None and max(particle.box.size) < SHORTEST:
             particle.rejected = "dust"
@@ -91,7 +93,9 @@ def reject_small(
     if px_per_mm:
         small &= lengths < NEVER_DUST_MM * px_per_mm
     specks = standing([seen for seen, is_small in zip(objects, small, strict=True) if is_small])
-    animals = {seen.particle for seen in _small_animals(specks, areas[~small], side)}
+    # Where specks too small to have a shape outnumber them, they are the coarse end of the same grit.
+    is_gritty = shapeless > 2 * len(specks) + _FEWEST_OF_A_KIND
+    animals = set() if is_gritty else {seen.particle for seen in _small_animals(specks, areas[~small], side)}
     for seen in specks:
         if seen.particle not in animals:
             seen.particle.rejected = "dust"

@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from morpho.imaging.background import DIM, Background
+from morpho.imaging.background import Background, spread
 from morpho.imaging.colourspace import to_linear
+from morpho.imaging.masks import as_mask
+from morpho.imaging.surfaces import DIM
 
 _POWERS = np.array([(i, j) for i in range(5) for j in range(5 - i)])
 _LEAST_TRAY = 0.15  # of the frame
-_ROUGHEST_FIT = 0.06  # in log light; a worse fit means that the surface is not of one colour
+_LEAST_SHADE = 0.05  # in log light
+_ROUGHEST_FIT = 0.12  # in log light; a worse fit means that the surface is not of one colour
 _BEYOND = 0.25  # in log light, how far the fit may run past what was seen, as under a chart in a corner
 
 
@@ -19,15 +23,25 @@ def _terms(points: np.ndarray, size: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Lighting:
-    """A polynomial for the log of linear light in each channel, over a photo of `size`."""
+    """A polynomial for the log of linear light in each channel, over a photo of `size`.
+
+    shade: a coarse map of the log light that cast shadows take away beyond that.
+    """
 
     coefficients: np.ndarray
     size: np.ndarray
     limits: np.ndarray
+    shade: np.ndarray
 
     def gains(self, points: np.ndarray, anchor: np.ndarray) -> np.ndarray:
         """The factors, shape (n, 3), that bring the light at `points`, shape (n, 2), to that at `anchor`."""
-        light = np.clip(_terms(np.vstack([anchor, points]), self.size) @ self.coefficients, *self.limits)
+        points = np.vstack([anchor, points])
+        cells = np.array(self.shade.shape[::-1])
+        column, row = np.clip(points / self.size * cells, 0, cells - 1).astype(int).T
+        light = (
+            np.clip(_terms(points, self.size) @ self.coefficients, *self.limits)
+            + self.shade[row, column, None]
+        )
         return np.exp(light[0] - light[1:])
 
 
@@ -55,4 +69,9 @@ def fit_lighting(background: Background) -> Lighting | None:
         weights = 1 / (1 + (misfit / (3 * np.median(misfit) + 1e-3)) ** 2)
     if np.median(misfit) > _ROUGHEST_FIT:
         return None
-    return Lighting(coefficients, size, np.array([light.min(axis=0) - _BEYOND, light.max(axis=0) + _BEYOND]))
+    limits = np.array([light.min(axis=0) - _BEYOND, light.max(axis=0) + _BEYOND])
+    left_over = np.zeros(colours.shape, np.float32)
+    left_over[usable] = light - np.clip(terms @ coefficients, *limits)
+    shade = cv2.medianBlur(spread(left_over, as_mask(usable)).mean(axis=2), 5)
+    # Every specimen darkens the tray around it a little, which says nothing about the light on it.
+    return Lighting(coefficients, size, limits, shade * np.clip(np.abs(shade) / _LEAST_SHADE - 1, 0, 1))

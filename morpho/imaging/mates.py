@@ -33,12 +33,20 @@ class TrayMates:
             return cls(least_area)
         return cls(least_area, middle, np.maximum((high - low) / 1.35, (0.1, 0.05)))
 
+    def is_oversized(self, particle: Particle) -> bool:
+        """Whether it is as large as two on a tray of one kind."""
+        if self.usual is None or self.spread is None:
+            return False
+        return bool(math.log(particle.area) - self.usual[0] > max(math.log(1.8), 2 * self.spread[0]))
+
     def support(self, whole: Particle, halves: list[Particle]) -> float:
-        """A factor on the odds of a split: above 1 if each half is of the usual size and the whole is not."""
+        """A factor on the odds of a split: over 1 if the halves are of usual size, under if the whole is."""
         if self.usual is None:
             return 1
         sizes = np.log([(particle.area, particle.length) for particle in (whole, *halves)])
         oddness = (((sizes - self.usual) / self.spread) ** 2).mean(axis=1)
-        if oddness[1:].max() > 4:
-            return 1
-        return math.exp(np.clip(oddness[0] - oddness[1:].mean(), 0, math.log(MOST_SUPPORT)))
+        evidence = oddness[0] - oddness[1:].mean()
+        if evidence > 0 and oddness[1:].max() > 4:
+            return 1  # a larger animal, whose halves are no more usual than itself
+        limit = math.log(MOST_SUPPORT)
+        return math.exp(np.clip(evidence, -limit * (oddness[0] < 2), limit))

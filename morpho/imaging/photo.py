@@ -115,6 +115,11 @@ def read_photo(path: Path) -> Photo:
     preview, reduction = values, 1
     while max(preview.shape) > PREVIEW_SIDE and min(preview.shape[:2]) > 1 and reduction < MAX_REDUCTION:
         preview, reduction = halved(preview), reduction * 2
+    if values.dtype == np.uint16 and 0 < preview.max() < 2**12:
+        raise MorphoError(
+            f"{path} is nearly black: it seems to hold 10 or 12 bits in a 16-bit file. "
+            "Export it with 8 bits, or scaled to the full 16."
+        )
     return Photo(path, values, to_srgb, to_srgb(np.atleast_3d(preview)), reduction, decoded.px_per_mm)
 
 

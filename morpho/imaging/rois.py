@@ -19,6 +19,7 @@ from morpho.imaging.particles import Particle, joined, particles_in
 from morpho.imaging.photo import Box
 
 _AREAS = (ROI_TYPE.POLYGON, ROI_TYPE.RECT, ROI_TYPE.OVAL, ROI_TYPE.FREEHAND, ROI_TYPE.TRACED)
+_OUTLINE_FLAGS = {"split", "maybe_merged", "edge", "blurred", "on_line", "joined"}
 _MOVE, _LINE, _CLOSE = 0, 1, 4  # the steps of a composite ROI's path
 
 
@@ -35,6 +36,8 @@ def _roi(name: str, particle: Particle) -> ImagejRoi:
     roi = ImagejRoi(roitype=ROI_TYPE.TRACED, name=name, n_coordinates=len(particle.outline))
     roi.left, roi.top, roi.right, roi.bottom = particle.box
     roi.integer_coordinates = particle.outline - np.array(particle.box[:2], np.int32)
+    if particle.flags:  # they hold for as long as nobody has changed the outline
+        roi.properties = {"morpho_flags": " ".join(sorted(particle.flags)), "morpho_area": particle.area}
     rings, inside = [particle.outline], particle.mask
     has_holes = cv2.contourArea(particle.outline) > particle.area
     while has_holes and (inside := filled(inside) - inside).any():
@@ -93,4 +96,6 @@ def _particle(path: Path, roi: ImagejRoi, frame: Box) -> Particle:
     for other in others:
         whole = joined(whole, other)
         whole.flags.add("joined")
+    if roi.properties.get("morpho_area") == whole.area:
+        whole.flags |= _OUTLINE_FLAGS.intersection(str(roi.properties.get("morpho_flags")).split())
     return whole

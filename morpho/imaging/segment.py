@@ -3,11 +3,12 @@
 import cv2
 import numpy as np
 
-from morpho.imaging.background import DIM, SHADOW, Background, contrast
+from morpho.imaging.background import SHADOW, Background, contrast
 from morpho.imaging.colourspace import to_linear, to_srgb
 from morpho.imaging.masks import SQUARE, as_mask, filled
 from morpho.imaging.particles import Particle, particles_in
 from morpho.imaging.photo import Box, Photo, strips_of
+from morpho.imaging.surfaces import DIM
 from morpho.imaging.threads import in_threads
 
 _LEAST_BARE = 10_000  # thumbnail pixels

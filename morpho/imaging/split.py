@@ -21,6 +21,7 @@ from morpho.imaging.photo import frame_of
 WEIGHTS = Path(__file__).with_name("split_weights.json")
 SPLIT_ABOVE = 0.6
 DOUBT_ABOVE = 0.25
+_FAINT_DOUBT = 0.01
 WING_CONTRAST = 0.55  # of the body's
 LEAST_AREA = 200  # pixels; a smaller animal has no shape to judge
 
@@ -117,8 +118,13 @@ def split_touching(
             particle.flags.add("maybe_merged")
         return [particle]
 
-    return [
+    found = [
         animal
         for particle, division in zip(particles, divisions, strict=True)
         for animal in animals(particle, *division)
     ]
+    # A clump whose outline gives nothing away; one that is a clean oval is just a large animal.
+    for animal in found:
+        if mates.is_oversized(animal) and best_division(animal)[0] > _FAINT_DOUBT:
+            animal.flags.add("maybe_merged")
+    return found

@@ -77,6 +77,12 @@ def test_moved_photos_are_not_counted_twice(photos):
     assert len(found) == 24 and found.image_dorsal.str.contains("archive").all()
 
 
+def test_a_renamed_photo_is_not_counted_twice(photos):
+    extract()
+    photos[0].rename("photos/WOOD_1.png")
+    assert list(extract().specimens.tray.value_counts()) == [8, 8, 8]
+
+
 def test_a_view_that_comes_later_joins_its_tray(photos):
     dorsal, ventral = save(Path("A_dorsal.png"), tray().dorsal), save(Path("A_ventral.png"), tray().ventral)
     extract(dorsal)

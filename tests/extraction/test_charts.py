@@ -84,6 +84,19 @@ def test_a_faded_chart_leaves_colours_alone(measure):
     assert abs(result.specimens[MEANS].to_numpy()[1] - picture[500, 825]).max() < 1.5
 
 
+def test_a_chart_under_glare_is_refused(measure):
+    result = measure(scene(colours=to_srgb(0.9 * to_linear(reference_srgb()) + 0.08))[0])
+    assert result.trays.colour[0] == "stored" and "glare" in result.trays.notes[0]
+
+
+def test_a_hidden_column_is_dropped(measure):
+    colours = reference_srgb()
+    colours[5::6] = (200, 150, 120)
+    result = measure(scene(colours=colours)[0])
+    assert result.trays.patches_dropped[0] == "6 12 18 24"
+    assert_true_colours(result)
+
+
 def test_other_squares_are_no_chart(measure):
     picture = scene(colours=np.random.default_rng(0).permutation(reference_srgb()))[0]
     result = measure(picture)

@@ -110,6 +110,47 @@ def test_a_tile_on_a_cluttered_table(measure, table):
     assert len(measure(picture).specimens) == 6
 
 
+def test_a_cast_shadow_hides_nothing(measure):
+    picture = ovals(SIX)
+    shade = cv2.GaussianBlur(np.where(np.arange(1200) > 700, 0.7, 1)[None], (0, 0), 6)[..., None]
+    assert len(measure((picture * shade).astype(np.uint8)).specimens) == 6
+
+
+def test_specimens_on_another_surface_are_reported(measure, caplog):
+    picture = ovals(SIX)
+    picture[:, 700:] = ovals(SIX, ground=(120, 190, 230))[:, 700:]
+    result = measure(picture)
+    assert (len(result.specimens), list(result.rejected.reason).count("outside the tray")) == (4, 2)
+    assert "outside the tray" in caplog.text
+    assert len(measure(picture, region="700,0,500,900").specimens) == 2
+
+
+def test_graph_paper(measure):
+    picture = ovals(SIX)
+    picture[::50], picture[:, ::50] = np.minimum(picture[::50], 150), np.minimum(picture[:, ::50], 150)
+    found = measure(picture).specimens
+    assert list(found["flags"]) == ["on_line"] * 6 and np.allclose(
+        found.area_dorsal, np.pi * 45.5 * 22.5, rtol=0.1
+    )
+
+
+@pytest.mark.parametrize("clutter", ["dish", "card"])
+def test_one_specimen_among_larger_things(measure, clutter):
+    picture = ovals([(600, 450, 20)])
+    if clutter == "dish":
+        picture[cv2.circle(np.zeros((900, 1200), np.uint8), (600, 450), 400, 1, -1) == 0] = 40
+    else:
+        cv2.rectangle(picture, (100, 100), (500, 250), (220, 190, 40), -1)
+    assert list(measure(picture, single=True).specimens.x_dorsal) == pytest.approx([600.5], abs=1)
+
+
+def test_flags_survive_a_trip_through_imagej(measure):
+    picture = ovals([*SIX, (150, 150, 0), (200, 190, 90)])
+    first = measure(picture)
+    again = measure(picture, rois=next((first.out / "rois").iterdir()))
+    assert list(again.specimens["flags"].dropna()) == ["split", "split"]
+
+
 def test_a_dish_with_a_dark_rim(measure):
     picture = cv2.circle(ovals([*SIX, (70, 70, 0)]), (600, 450), 400, (90, 90, 90), 9)
     assert len(measure(picture).specimens) == 6

@@ -145,6 +145,12 @@ def test_a_huge_header_is_refused_unread(tmp_path):
             read_photo(path)
 
 
+def test_twelve_bits_in_sixteen_are_refused(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", DEEP >> 4)
+    with pytest.raises(MorphoError, match="12 bits"):
+        read_photo(tmp_path / "a.tif")
+
+
 def test_a_stack_is_refused(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", np.stack([SCENE] * 2))
     with pytest.raises(MorphoError, match="stack"):
