@@ -41,6 +41,7 @@ def main() -> None:
     for group in ("tray", "site"):
         models = [(fitted(training, taxonomy), test) for training, test in folds(rows, group, 0)]
         answers = pd.concat(model.predict(test) for model, test in models).sort_index()
+        siteless = pd.concat(model.predict(test.drop(columns="site")) for model, test in models).sort_index()
         trained = pd.concat(test["taxon"].isin(model.taxa) for model, test in models).sort_index()
         figures[f"{group}s held out"] = {
             "species": (answers["taxon"] == truth).mean(),
@@ -49,6 +50,7 @@ def main() -> None:
             "macro-F1": f1_score(truth, answers["taxon"], average="macro"),
             "genus": (answers["genus"] == rows["genus"]).mean(),
             **safety(answers, truth, taxonomy, "at 0.95"),
+            **safety(siteless, truth, taxonomy, "site not given"),
         }
     print(pd.DataFrame(figures).round(3).to_string())
 

@@ -14,7 +14,8 @@ import psutil
 
 from benchmarks.identify_data import DATA, carabids
 
-POLL_SECONDS = 0.02
+POLL_SECONDS = 0.05
+RUNS = 3
 
 
 def repeated(rows: pd.DataFrame, count: int) -> pd.DataFrame:
@@ -25,7 +26,7 @@ def repeated(rows: pd.DataFrame, count: int) -> pd.DataFrame:
     return pd.concat(copies).head(count)
 
 
-def timed(label: str, folder: str, *arguments: object) -> None:
+def run_once(folder: str, arguments: tuple[object, ...]) -> tuple[float, int]:
     start, peak = time.perf_counter(), 0
     command = [sys.executable, "-m", "morpho", *map(str, arguments)]
     process = psutil.Popen(command, cwd=folder, stderr=subprocess.PIPE)
@@ -34,7 +35,13 @@ def timed(label: str, folder: str, *arguments: object) -> None:
         time.sleep(POLL_SECONDS)
     if process.returncode:
         raise SystemExit(process.stderr.read().decode())
-    print(f"{label:45}{time.perf_counter() - start:6.1f} s{peak / 2**20:7.0f} MB", flush=True)
+    return time.perf_counter() - start, peak
+
+
+def timed(label: str, folder: str, *arguments: object) -> None:
+    seconds, peaks = zip(*(run_once(folder, arguments) for _ in range(RUNS)), strict=True)
+    times = " ".join(f"{value:5.1f}" for value in seconds)
+    print(f"{label:42}{times} s{max(peaks) / 2**20:7.0f} MB", flush=True)
 
 
 def main() -> None:

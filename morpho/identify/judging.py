@@ -1,7 +1,10 @@
 """Running a model's learners over a table, each specimen by the views that it has."""
 
+import os
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,7 +18,8 @@ from morpho.identify.novelty import Fit
 from morpho.identify.pools import chance_outside
 from morpho.identify.threads import one_thread
 
-_BATCH_ROWS = 1000
+_BATCH_ROWS = 2000
+_MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -82,23 +86,30 @@ def judge(
     free = Opinion.blank(len(rows), taxa)
     pooled = free if allowed is None else Opinion.blank(len(rows), taxa)
     excess = np.zeros((len(rows), len(learners[0].drift.usual)))
+
+    def weigh(learner: Learner, specimens: Specimens, used: np.ndarray, batch: np.ndarray) -> None:
+        evidence, at = Evidence(learner.experts, specimens.take(batch)), used[batch]
+        decides = _add(free, at, learner, evidence, None, independent)
+        excess[at[decides]] = learner.drift.excess(misfits(evidence, evened.responses(learner.views)))[
+            decides
+        ]
+        if allowed is not None:
+            # Forced into the pool, a new record would mislead its tray-mates.
+            is_record = chance_outside(free.chances[at], allowed[at]).sum(axis=1, keepdims=True) > 0.5
+            _add(
+                pooled, at, learner, evidence, (allowed[at] | is_record)[:, learner.experts.taxa], independent
+            )
+
     for position, learner in reversed(list(enumerate(learners))):
         needed = able[position] & ((chosen == position) | incomplete)
-        used = np.flatnonzero(able[position] & np.isin(trays, trays[needed]))
-        if not len(used):
-            continue
-        specimens = as_numbers(rows.iloc[used], learner.views, evened, inputs, name)
-        responses = evened.responses(learner.views)
-        for batch in batches(specimens.trays, _BATCH_ROWS):
-            evidence, at = Evidence(learner.experts, specimens.take(batch)), used[batch]
-            decides = _add(free, at, learner, evidence, None, independent)
-            excess[at[decides]] = learner.drift.excess(misfits(evidence, responses))[decides]
-            if allowed is not None:
-                # Forced into the pool, a new record would mislead its tray-mates.
-                open_to = (
-                    allowed[at] | (chance_outside(free.chances[at], allowed[at]).sum(axis=1) > 0.5)[:, None]
+        if len(used := np.flatnonzero(able[position] & np.isin(trays, trays[needed]))):
+            specimens = as_numbers(rows.iloc[used], learner.views, evened, inputs, name)
+            with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+                list(
+                    threads.map(
+                        partial(weigh, learner, specimens, used), batches(specimens.trays, _BATCH_ROWS)
+                    )
                 )
-                _add(pooled, at, learner, evidence, open_to[:, learner.experts.taxa], independent)
     return Judgement(free, pooled, chosen, trays, excess)
 
 
