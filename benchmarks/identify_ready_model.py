@@ -4,6 +4,7 @@ Run: python -m benchmarks.identify_ready_model
 """
 
 import logging
+from dataclasses import replace
 
 import pandas as pd
 from sklearn.metrics import f1_score
@@ -23,7 +24,8 @@ LEAST_SPECIMENS = 3
 
 def fitted(rows: pd.DataFrame, taxonomy: Taxonomy) -> Model:
     enough = rows.groupby("taxon")["taxon"].transform("size") >= LEAST_SPECIMENS
-    return fit_model(rows[enough], taxonomy, features="paper")
+    model = fit_model(rows[enough], taxonomy, features="paper")
+    return replace(model, sites=replace(model.sites, foreign=True))
 
 
 def main() -> None:

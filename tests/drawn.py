@@ -24,5 +24,7 @@ def save(path, picture, **options):
 
 def nearest(found, truth, view="dorsal"):
     """The row of `found` that lies at each row of `truth`."""
-    ours, theirs = (table[f"x_{view}"].to_numpy() + 1j * table[f"y_{view}"].to_numpy() for table in (found, truth))
+    ours, theirs = (
+        table[f"x_{view}"].to_numpy() + 1j * table[f"y_{view}"].to_numpy() for table in (found, truth)
+    )
     return found.iloc[np.nanargmin(abs(theirs[:, None] - ours), axis=1)].reset_index(drop=True)

@@ -7,7 +7,19 @@ import morpho
 
 PACKAGE = Path(morpho.__file__).parent
 # The order of docs/architecture.md. Each folder imports only from those before it.
-LAYERS = ["errors", "tables", "imaging", "descriptors", "extraction", "importing", "identify", "report", "evaluation", "showcase", "cli"]
+LAYERS = [
+    "errors",
+    "tables",
+    "imaging",
+    "descriptors",
+    "extraction",
+    "importing",
+    "identify",
+    "report",
+    "evaluation",
+    "showcase",
+    "cli",
+]
 
 
 def test_imports_point_one_way():
@@ -19,5 +31,7 @@ def test_imports_point_one_way():
 
 
 def test_help_loads_no_heavy_library():
-    program = "import sys, morpho.cli; print(sorted({'numpy', 'cv2', 'pandas', 'sklearn'} & set(sys.modules)))"
+    program = (
+        "import sys, morpho.cli; print(sorted({'numpy', 'cv2', 'pandas', 'sklearn'} & set(sys.modules)))"
+    )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "[]\n"

@@ -11,8 +11,8 @@ from morpho.cli.classify import classify
 from morpho.cli.config import read_defaults
 from morpho.cli.demo import demo
 from morpho.cli.evaluate import evaluate
-from morpho.cli.importing import import_tables
 from morpho.cli.extract import extract
+from morpho.cli.importing import import_tables
 from morpho.cli.train import train
 from morpho.errors import MorphoError, UsageError
 

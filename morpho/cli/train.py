@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from morpho.cli.options import out_option
+from morpho.cli.options import labels_option, out_option, taxonomy_option
 
 
 @click.command()
 @click.argument("table", required=False)
-@click.option("--labels", metavar="TABLE", help="specimen_id and taxon.  [default: the run's labels.csv]")
-@click.option("--taxonomy", metavar="TABLE", help="Higher ranks of each taxon: genus, tribe, family, ...")
+@labels_option
+@taxonomy_option
 @click.option(
     "--algorithm",
     type=click.Choice(["auto", "lda", "knn", "nb", "rf", "mlp"], case_sensitive=False),

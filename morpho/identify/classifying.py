@@ -98,8 +98,9 @@ def _report_untrained(pool: Pool, model: Model, rows: pd.DataFrame) -> None:
 def _report_new_sites(model: Model, rows: pd.DataFrame) -> None:
     new = model.sites.caution(rows, model.learners[0].novelty_alone.share) > 0
     if new.any():
+        sites = rows.reindex(columns=["site"])["site"].astype(object)[new].fillna("an unnamed site").unique()
         log.info(
-            f"The model was not trained at {some_of(rows['site'][new].unique())}. Many of its taxa are "
+            f"The model was not trained at {some_of(sites)}. Many of its taxa are "
             "local, so it expects untrained ones there, unless a pool says otherwise. Name some specimens "
             "from there and train again to get more identifications."
         )

@@ -18,10 +18,15 @@ def _keys(rows: pd.DataFrame) -> pd.Series:
 
 @dataclass(frozen=True)
 class Sites:
-    """local_share: the share of training specimens whose taxon was found at no other site."""
+    """The sites by their keys.
+
+    local_share: the share of training specimens whose taxon was found at no other site.
+    foreign: whether the model is somebody else's, so that a specimen with no site is from a new one.
+    """
 
     keys: Sequence[str] = ()
     local_share: float = 0
+    foreign: bool = False
 
     @classmethod
     def of(cls, rows: pd.DataFrame) -> "Sites":
@@ -36,4 +41,4 @@ class Sites:
         """How much a new site raises the log-odds that each specimen is untrained."""
         keys = _keys(rows)
         rise = np.log(max(self.local_share / (1 - self.local_share) / usual_share, 1))
-        return rise * (keys.notna() & ~keys.isin(self.keys)).to_numpy()
+        return rise * ((keys.notna() | self.foreign) & ~keys.isin(self.keys)).to_numpy()

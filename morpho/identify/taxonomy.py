@@ -134,7 +134,15 @@ class _Lookup:
         rows = self.exact.get(name_key(taxon)) or self.by_species.get(species_key(taxon), [])
         own: dict[str, tuple[object, str]] = {}
         for line, lineage in rows:
+            # Specimens labelled with an order may each have a finer name too, which is not the order's.
+            ranks = [
+                rank
+                for rank in lineage
+                if rank not in _WITHIN_GENUS and name_key(lineage[rank]) == name_key(taxon)
+            ]
             for rank, name in lineage.items():
+                if ranks and RANKS.index(rank) < RANKS.index(ranks[0]):
+                    continue
                 first_line, first = own.setdefault(rank, (line, name))
                 if name_key(first) != name_key(name):
                     raise MorphoError(

@@ -77,6 +77,21 @@ def test_the_ready_model_works_with_neons_tables_as_pools(carabids, data, tmp_pa
     assert (found["taxon"] == rows["taxon"].to_numpy()).mean() > 0.9
 
 
+def test_the_ready_model_takes_no_site_for_a_new_one(carabids, tmp_path):
+    rows = carabids[carabids["site"] == "WOOD"]
+    unnamed, elsewhere, known = (
+        morpho.classify(table, model="neon-carabids", out=tmp_path)["novelty"]
+        for table in (rows.drop(columns="site"), rows.assign(site="Elsewhere"), rows)
+    )
+    assert np.allclose(unnamed, elsewhere) and unnamed.mean() > known.mean()
+
+
+def test_an_order_takes_no_family_from_its_specimens(carabids):
+    rows = carabids.drop(columns=["group", "genus", "subtribe", "supertribe"]).head(400)
+    lineages = load_labelled(rows.assign(taxon=rows["subfamily"])).taxonomy.lineages
+    assert lineages["Harpalinae"] == {"subfamily": "Harpalinae", "family": "Carabidae"}
+
+
 def test_neons_taxon_table_serves_as_a_taxonomy(carabids, data):
     bare = carabids.drop(columns=["group", "genus", "subtribe", "tribe", "supertribe", "subfamily", "family"])
     lineages = load_labelled(bare, taxonomy=data / "neon-carabids" / "taxon_table.csv").taxonomy.lineages
