@@ -53,9 +53,12 @@ def _ends(pose: Pose) -> tuple[int, int]:
 def _notch(profile: np.ndarray, within: tuple[float, float]) -> tuple[int, float]:
     """The row in a stretch of the profile that lies deepest below the rows either side, and how deep."""
     reach = max(round(0.09 * len(profile)), 1)
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(profile, reach), 2 * reach + 1)
-    before, after = windows[:, :reach], windows[:, reach + 1 :]
-    depth = ((before + after[:, ::-1]) / 2).max(axis=1) - profile
+    outside, steps = (
+        np.concatenate([np.zeros(reach), profile, np.zeros(reach)]),
+        np.arange(1, reach + 1)[:, None],
+    )
+    rows = np.arange(len(profile)) + reach
+    depth = (outside[rows - steps] + outside[rows + steps]).max(axis=0) / 2 - profile
     first, last = (round(share * len(profile)) for share in within)
     row = first + int(depth[first : last + 1].argmax())
     return row, float(depth[row] / profile.max())

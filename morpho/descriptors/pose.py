@@ -49,7 +49,7 @@ class Pose:
     @cached_property
     def colours(self) -> np.ndarray:
         """L*, a* and b* of the surface's pixels, shape (3, n)."""
-        return np.compress(self.surface.ravel(), self.lab.reshape(-1, 3), axis=0).T.copy()
+        return np.compress(self.surface.ravel() > 0, self.lab.reshape(-1, 3), axis=0).T.copy()
 
     @cached_property
     def lab(self) -> np.ndarray:

@@ -104,8 +104,10 @@ def measure_view(
     standards = find_standards(scene, settings, shared, may_correct)
     kept, rejected = outline_specimens(scene, standards.px_per_mm, settings, source)
     as_in_imagej = bool(settings.threshold or (source and source.suffix.lower() not in ROI_SUFFIXES))
+    # The added descriptors work on small copies, and gain nothing from threads.
+    pixels = sum(particle.mask.size for particle in kept) * (settings.features == "paper")
     specimens = in_threads(
-        lambda particle: _measure(scene, standards, settings, particle, as_in_imagej), kept
+        lambda particle: _measure(scene, standards, settings, particle, as_in_imagej), kept, pixels
     )
     canvas = canvas_of(scene, show_tray=not (source or settings.threshold or settings.single))
     return View(path, standards, specimens, rejected, canvas, _facts(scene, standards))

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 
-import cv2
-
 from morpho.errors import MorphoError
 from morpho.extraction.planning import Job
 from morpho.extraction.settings import Settings
 from morpho.extraction.standards import Reference
 from morpho.extraction.tray import TrayResult, measure_tray
+from morpho.imaging.threads import using_cores
 
 # A job's name with its result, or with the message of its failure.
 Outcome = tuple[str, TrayResult | str]
@@ -23,10 +22,9 @@ def _failure(job: Job, cause: str) -> Outcome:
 
 def attempt(job: Job, settings: Settings, shared: Reference | None, alone: bool = False) -> Outcome:
     """Measure a tray. Whatever goes wrong with it must not stop the others."""
-    if not alone:
-        cv2.setNumThreads(1)  # the other cores have trays of their own
     try:
-        return job.name, measure_tray(job, settings, shared)
+        with using_cores(every=alone):
+            return job.name, measure_tray(job, settings, shared)
     except MorphoError as error:
         return job.name, str(error)
     except MemoryError:
@@ -40,7 +38,7 @@ def run_locally(
 ) -> Iterator[Outcome]:
     """On `workers` processes, or one for each core."""
     if len(jobs) <= 1 or workers == 1:
-        yield from (attempt(job, settings, shared, alone=True) for job in jobs)
+        yield from (attempt(job, settings, shared, alone=workers != 1) for job in jobs)
         return
     from joblib import Parallel, cpu_count, delayed
 

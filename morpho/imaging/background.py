@@ -47,7 +47,7 @@ class Background:
         height, width = self.bare.shape
         left, top = min(int(box.left / scale), width - 1), min(int(box.top / scale), height - 1)
         window = self.colour[top : math.ceil(box.bottom / scale), left : math.ceil(box.right / scale)]
-        if np.ptp(window.reshape(-1, 3), axis=0).max() <= _EVEN:
+        if max(high - low for low, high, *_ in map(cv2.minMaxLoc, cv2.split(window))) <= _EVEN:
             return cv2.resize(window, (1, 1), interpolation=cv2.INTER_AREA)
         return cv2.resize(window, box.size)
 
@@ -59,14 +59,12 @@ def contrast(pixels: np.ndarray, tray: np.ndarray, is_light: bool) -> tuple[np.n
     """
     scale = np.maximum(tray, DIM if is_light else LIGHT_TRAY)
     if tray.size == 3:  # one colour throughout, which takes half the time
-        red, green, blue = (
-            cv2.addWeighted(plane, -gain, plane, 0, level * gain)
-            if is_light
-            else cv2.convertScaleAbs(plane, None, gain, -level * gain)
-            for plane, level, gain in zip(
-                cv2.split(pixels), tray.ravel().tolist(), 255 / scale.ravel(), strict=True
-            )
-        )
+        planes = cv2.split(pixels)
+        for plane, level, gain in zip(planes, tray.ravel().tolist(), 255 / scale.ravel(), strict=True):
+            if is_light:
+                np.minimum(plane, level, out=plane)
+            cv2.convertScaleAbs(plane, plane, gain, -level * gain)
+        red, green, blue = planes
     else:
         change = cv2.subtract(tray, pixels) if is_light else cv2.absdiff(tray, pixels)
         red, green, blue = cv2.split(cv2.divide(change, scale, scale=255))

@@ -55,7 +55,13 @@ def _patch_size(seen: Appearance) -> float | None:
     """The side of the flat squares on an object that is a colour card of some other make."""
     particle, step = seen.particle, seen.photo.reduction
     width, height = cv2.minAreaRect(particle.hull)[1]
-    if min(width, height) < 14 * step or cv2.contourArea(particle.hull) < 0.75 * width * height:
+    if (
+        min(width, height) < 14 * step
+        or cv2.contourArea(particle.hull) < 0.75 * width * height
+        or particle.area < 0.45 * width * height
+    ):
+        return None
+    if seen.is_brown:
         return None
     picture = seen.photo.preview[Box(*(side // step for side in particle.box)).slices]
     for tolerance in (30, 12):

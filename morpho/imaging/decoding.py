@@ -148,7 +148,9 @@ def _tiff(path: Path) -> Decoded:
             for start, size in zip(page.dataoffsets, page.databytecounts, strict=True)
         ):
             raise _unreadable(path)
-        values = series.asarray()
+        # Mapping an uncompressed file is quicker than copying it.
+        is_plain = series.dataoffset is not None and series.dtype == np.uint8
+        values = np.asarray(series.asarray(out="memmap" if is_plain else None))
         values = np.moveaxis(values, series.axes.index(min(layers)), -1) if layers else values[..., None]
         kind = PHOTOMETRIC.RGB if "C" in layers else page.photometric
         if kind == PHOTOMETRIC.YCBCR and page.compression == COMPRESSION.JPEG:

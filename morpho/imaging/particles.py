@@ -101,16 +101,15 @@ def particles_in(
 
     Filling a piece's holes absorbs any island in them. Pieces under `least_area` are left out.
     """
-    if fill_holes:
-        contours = contours_of(mask)
-    else:
-        contours, family = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)  # type: ignore[assignment]
-        contours = [contour for index, contour in enumerate(contours) if family[0, index, 3] < 0]
+    method = cv2.RETR_EXTERNAL if fill_holes else cv2.RETR_CCOMP
+    contours, family = cv2.findContours(mask, method, cv2.CHAIN_APPROX_SIMPLE)
+    outer = np.flatnonzero(family[0, :, 3] < 0).tolist() if contours else []
+    boxes = ((cv2.boundingRect(contours[index]), contours[index]) for index in outer)
+    large = [
+        (rectangle, contour) for rectangle, contour in boxes if rectangle[2] * rectangle[3] >= least_area
+    ]
     particles = []
-    for contour in sorted(contours, key=lambda contour: contour[0, 0, ::-1].tolist()):
-        x, y, width, height = cv2.boundingRect(contour)
-        if width * height < least_area:
-            continue
+    for (x, y, width, height), contour in sorted(large, key=lambda item: item[1][0, 0, ::-1].tolist()):
         window = mask[y : y + height, x : x + width].copy()
         cv2.floodFill(window, None, (contour[0, 0] - (x, y)).tolist(), (2,), flags=8)
         piece = as_mask(window == 2)

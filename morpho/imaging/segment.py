@@ -5,7 +5,7 @@ import numpy as np
 
 from morpho.imaging.background import SHADOW, Background, contrast
 from morpho.imaging.colourspace import to_linear, to_srgb
-from morpho.imaging.masks import SQUARE, as_mask, filled
+from morpho.imaging.masks import SQUARE, as_mask
 from morpho.imaging.particles import Particle, particles_in
 from morpho.imaging.photo import Box, Photo, strips_of
 from morpho.imaging.surfaces import DIM
@@ -55,23 +55,26 @@ def _outline_mask(
     return as_mask(covered & (strong | ridge | tinted)), difference
 
 
-def _without_glints(particle: Particle, pixels: np.ndarray, bare: np.ndarray, is_light: bool) -> Particle:
-    """Fill the holes that are highlights or markings, and leave those through which the tray shows.
+def _without_glints(
+    solid: Particle, found: np.ndarray, pixels: np.ndarray, bare: np.ndarray, is_light: bool
+) -> list[Particle]:
+    """Open those holes of a filled particle through which the tray shows, and not highlights or markings.
 
-    `pixels` cover the particle's box, and `bare` is the tray's colour.
+    `found`, the mask before filling, and `pixels` cover the particle's box. `bare` is the tray's colour.
+    What lies inside an open hole becomes a particle of its own.
     """
-    mask = filled(particle.mask)
-    holes = mask - particle.mask
-    least = max(0.005 * particle.area, 12)
-    if cv2.countNonZero(holes) >= least:
-        for hole in particles_in(holes, least_area=least):
-            seen = np.array(cv2.mean(pixels[hole.box.slices], hole.mask)[:3])
-            change = (seen - bare) / np.maximum(bare, DIM)
-            # A highlight is brighter than the tray and small. The paper inside an O is not small.
-            brightest = 0.03 if is_light and hole.area < 0.25 * particle.area else 0.3
-            if np.ptp(change) < 0.12 and -0.35 < change.mean() < brightest:
-                mask[hole.box.slices] -= hole.mask
-    return Particle(particle.box, mask, particle.flags)
+    holes, mask = as_mask(solid.mask > found), solid.mask.copy()
+    area = solid.area - cv2.countNonZero(holes)
+    least = max(0.005 * area, 12)
+    for hole in particles_in(holes, least_area=least) if solid.area - area >= least else ():
+        change = (cv2.mean(pixels[hole.box.slices], hole.mask)[:3] - bare) / np.maximum(bare, DIM)
+        # A highlight is brighter than the tray and small. The paper inside an O is not small.
+        brightest = 0.03 if is_light and hole.area < 0.25 * area else 0.3
+        if change.max() - change.min() < 0.12 and -0.35 < change.mean() < brightest:
+            mask[hole.box.slices] -= hole.mask
+    return (
+        [solid] if cv2.countNonZero(mask) == solid.area else particles_in(mask, *solid.box[:2], least_area=4)
+    )
 
 
 def find_objects(photo: Photo, background: Background, allowed: np.ndarray) -> list[Particle]:
@@ -83,6 +86,7 @@ def find_objects(photo: Photo, background: Background, allowed: np.ndarray) -> l
                 photo.preview[strip.slices], background.under(strip, step), background.is_light
             )[0],
             strips_of(photo.preview),
+            allowed.size,
         )
     )
     every = background.step // step
@@ -95,7 +99,11 @@ def find_objects(photo: Photo, background: Background, allowed: np.ndarray) -> l
     def refined(blob: Particle) -> list[Particle]:
         return _refined(photo, background, blob, cv2.minMaxLoc(coarse[blob.box.slices], blob.mask)[1], floor)
 
-    return [particle for found in in_threads(refined, blobs) for particle in found]
+    return [
+        particle
+        for found in in_threads(refined, blobs, step**2 * sum(blob.mask.size for blob in blobs))
+        for particle in found
+    ]
 
 
 def _refined(photo: Photo, background: Background, blob: Particle, peak: float, floor: int) -> list[Particle]:
@@ -107,18 +115,16 @@ def _refined(photo: Photo, background: Background, blob: Particle, peak: float, 
     pixels, tray = photo.crop(box), background.under(box)
     level = int(max(min(_PEAK_SHARE * peak, _SOLID), floor))
     mask, difference = _outline_mask(pixels, tray, background.is_light, level, floor, reach=2 + step // 2)
+    mask &= within
     found = []
-    for piece in particles_in(mask & within, least_area=4):
-        window = piece.box.slices
-        strength = cv2.minMaxLoc(difference[window], piece.mask)[1]
-        if strength >= 1.5 * floor:
-            usual = cv2.mean(difference[window], piece.mask)[0]
-            piece = _without_glints(
-                piece,
-                pixels[window],
-                np.broadcast_to(tray, pixels.shape)[piece.box.top, piece.box.left],
-                background.is_light,
-            )
-            place = piece.box.moved(box.left, box.top)
-            found.append(Particle(place, piece.mask, contrast=usual))
+    for solid in particles_in(mask, fill_holes=True, least_area=4):
+        bare = np.broadcast_to(tray, pixels.shape)[solid.box.top, solid.box.left].astype(float)
+        for piece in _without_glints(
+            solid, mask[solid.box.slices], pixels[solid.box.slices], bare, background.is_light
+        ):
+            seen, covered = difference[piece.box.slices], piece.mask & mask[piece.box.slices]
+            if cv2.minMaxLoc(seen, covered)[1] >= 1.5 * floor:
+                found.append(
+                    Particle(piece.box.moved(*box[:2]), piece.mask, contrast=cv2.mean(seen, covered)[0])
+                )
     return found

@@ -105,26 +105,20 @@ def split_touching(
     caution = _caution(np.array([chance for chance, _, _ in divisions]))
     worth_trying = DOUBT_ABOVE if mates.usual is None else DOUBT_ABOVE / MOST_SUPPORT
 
-    def animals(particle: Particle, chance: float, lobes: Lobes | None, side: np.ndarray) -> list[Particle]:
+    found, pending = [], list(zip(particles, divisions, strict=True))
+    while pending:
+        particle, (chance, lobes, side) = pending.pop()
         halves = _divided(particle, lobes, side) if lobes and chance > worth_trying else []
         halves.sort(key=lambda half: half.area)
-        if not halves or halves[0].area < max(mates.least_area, LEAST_AREA) or _is_ring(*halves):
-            return [particle]
-        odds = chance * mates.support(particle, halves) / max(1 - chance, 1e-9)
-        paler, darker = sorted(map(contrast, halves))
-        if caution * odds > SPLIT_ABOVE / (1 - SPLIT_ABOVE) and paler >= WING_CONTRAST * darker:
-            return [animal for half in halves for animal in animals(half, *best_division(half))]
-        if odds > DOUBT_ABOVE / (1 - DOUBT_ABOVE):
+        odds = 0.0
+        if halves and halves[0].area >= max(mates.least_area, LEAST_AREA) and not _is_ring(*halves):
+            odds = chance * mates.support(particle, halves) / max(1 - chance, 1e-9)
+            paler, darker = sorted(map(contrast, halves))
+            if caution * odds > SPLIT_ABOVE / (1 - SPLIT_ABOVE) and paler >= WING_CONTRAST * darker:
+                pending += [(half, best_division(half)) for half in halves]
+                continue
+        # A clump's outline may give little away, but a clean oval is just a large animal.
+        if odds > DOUBT_ABOVE / (1 - DOUBT_ABOVE) or (chance > _FAINT_DOUBT and mates.is_oversized(particle)):
             particle.flags.add("maybe_merged")
-        return [particle]
-
-    found = [
-        animal
-        for particle, division in zip(particles, divisions, strict=True)
-        for animal in animals(particle, *division)
-    ]
-    # A clump whose outline gives nothing away; one that is a clean oval is just a large animal.
-    for animal in found:
-        if mates.is_oversized(animal) and best_division(animal)[0] > _FAINT_DOUBT:
-            animal.flags.add("maybe_merged")
+        found.append(particle)
     return found
