@@ -1,6 +1,6 @@
 """Extraction against ImageJ on 50-megapixel TIFFs, in one run: python -m benchmarks.extract_speed
 
-Needs Linux with Debian's imagej and xvfb, and the baseline macro that lies beside the public data.
+Needs Linux with Debian's imagej, xvfb and time, and the baseline macro that lies beside the public data.
 Each figure is the median of several rounds in which the two programs take turns.
 """
 
