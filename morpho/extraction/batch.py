@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from morpho import __version__
 from morpho.errors import MorphoError, UsageError, some_of
 from morpho.extraction.assembly import write_tables
-from morpho.extraction.finding import find_photos, group_views
+from morpho.extraction.finding import find_photos, group_views, without_aids
 from morpho.extraction.labels import read_sheet
 from morpho.extraction.numbering import Anchor, specimen_id
 from morpho.extraction.outlining import ROI_SUFFIXES
@@ -102,10 +102,7 @@ def extract(
 
     run, table = RunFolder(out), _metadata(metadata)
     photos, failed = find_photos([images] if isinstance(images, str | os.PathLike) else list(images))
-    aids = [Path(path).resolve() for path in (chart_image, mask) if path]
-    photos = [
-        p for p in photos if len(photos) == 1 or not any(p.resolve().is_relative_to(aid) for aid in aids)
-    ]
+    photos = without_aids(photos, chart_image, mask)
     if not photos:
         raise MorphoError("\n".join(failed.values()) or "No photo of a tray was given.")
     recipe = [__version__, asdict(settings), file_state(Path(chart_image).resolve() if chart_image else None)]

@@ -78,6 +78,14 @@ def find_photos(images: Sequence[PathLike]) -> tuple[list[Path], dict[str, str]]
     return sorted(photos - set(twins)), missing
 
 
+def without_aids(photos: list[Path], chart_image: PathLike | None, mask: PathLike | None) -> list[Path]:
+    """Leave out the chart's photo and the masks, which a folder of trays may also hold."""
+    for aid in (Path(path).resolve() for path in (chart_image, mask) if path):
+        others = [photo for photo in photos if not photo.resolve().is_relative_to(aid)]
+        photos = others or [photo for photo in photos if not photo.stem.casefold().endswith("_mask")]
+    return photos
+
+
 def group_views(photos: list[Path], ventral: PathLike | None) -> list[Shoot]:
     """Pair photos by their names, or the only one with `ventral`. A photo that names no view is dorsal."""
     if ventral is not None:

@@ -150,12 +150,14 @@ def attach_outlines(jobs: list[Job], source: Path | None, suffixes: set[str], op
             stems = [
                 f"{stem}{end}".casefold()
                 for stem in (f"{job.name}_{view}", photo.stem)
-                for end in ("_edited", "", "_mask", "_roiset")
+                for end in ("_edited", "_mask", "_roiset", "")
             ]
-            if not (found := next((files[stem] for stem in stems if stem in files), None)):
-                raise MorphoError(
-                    f"{source} has no file for {photo}. Name it {photo.stem}, with its usual ending."
+            if not (
+                found := next(
+                    (files[stem] for stem in stems if stem in files and not files[stem].samefile(photo)), None
                 )
+            ):
+                raise MorphoError(f"{source} has no file for {photo}. Name one like the photo.")
             job.outlines[view] = found.absolute()
 
 

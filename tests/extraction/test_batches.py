@@ -174,6 +174,15 @@ def test_edited_outlines_are_kept(photos):
     assert path.read_bytes() == edited
 
 
+@pytest.mark.parametrize("name", ["photos/{}_mask.png", "photos/masks/{}.png"])
+def test_a_folder_of_masks_among_the_photos(photos, name):
+    for side, photo in enumerate(photos, 10):
+        mask = tray(side - 10).dorsal[..., 0] * 0
+        mask[50 : 50 + side, 50 : 50 + side] = 255
+        save(Path(name.format(photo.stem)), mask)
+    assert list(extract(mask=Path(name).parent).specimens.area_dorsal) == [100, 121, 144]
+
+
 def test_edits_to_outputs_are_copied_aside(photos):
     extract(photos[0])
     for name in ("specimens.csv", "rois/T0_dorsal.zip"):
