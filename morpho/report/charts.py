@@ -89,6 +89,7 @@ def shares(
     axes.legend(lines, list(curves))
     axes.set(xlabel=x_label, ylabel=y_label)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_ylim(top=min(axes.get_ylim()[1], 1.005))
     axes.grid(axis="y", color="#e6ebef")
     if x == "share":
         axes.xaxis.set_major_formatter(PercentFormatter(1))

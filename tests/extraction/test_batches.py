@@ -196,7 +196,9 @@ def test_metadata(photos, caplog):
         "Image;siteID;sampleID;Date;Trap days\nt0.PNG;WOOD;007;14/06/2016;14,5\nT1;=HARV;8;1/7/2016;7\n"
     )
     extract(photos[:2])
-    found = extract(metadata="m.csv", site="OTHER").specimens.drop_duplicates("tray").fillna("")
+    found = (
+        extract(metadata="m.csv", site="OTHER").specimens.drop_duplicates("tray").astype(object).fillna("")
+    )
     assert found[["site", "sample", "date", "trap_days"]].to_numpy().tolist() == [
         ["WOOD", "007", "2016-06-14", "14.5"],
         ["=HARV", "8", "2016-07-01", "7"],
