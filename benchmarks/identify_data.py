@@ -1,13 +1,11 @@
 """The public tables that the identification benchmarks and the ready model use, under morpho's names."""
 
-import os
 from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.public_data import DATA
 from morpho.tables.schema import CHANNELS, DESCRIPTORS, VIEWS, descriptor_columns, split_view
-
-DATA = Path(os.environ.get("MORPHO_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 _SHAPE = {
     "Area_SQ_mm": "area",

@@ -1,16 +1,14 @@
 import os
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+from benchmarks.public_data import DATA
 from morpho.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
-
-DATA = Path(os.environ.get("MORPHO_DATA", Path(__file__).parents[2] / "shared" / "data")).resolve()
 
 
 @pytest.fixture(scope="session")
@@ -27,7 +25,7 @@ def need():
 @pytest.fixture(scope="session")
 def data(need):
     need(DATA.is_dir(), "the public data; set MORPHO_DATA")
-    return DATA
+    return DATA.resolve()
 
 
 @pytest.fixture

@@ -6,13 +6,14 @@ import click
 
 import morpho
 from morpho.cli.options import out_option
-from morpho.extraction.settings import CHOICES, LISTS
+from morpho.extraction.settings import CHOICES, LISTS, option_flag
 
 
 def _choice(name: str, text: str) -> Any:
     choices = click.Choice(CHOICES[name], case_sensitive=False)
-    flag = "--" + name.replace("_", "-")
-    return click.option(flag, type=choices, default=CHOICES[name][0], show_default=True, help=text)
+    return click.option(
+        option_flag(name), type=choices, default=CHOICES[name][0], show_default=True, help=text
+    )
 
 
 @click.command()

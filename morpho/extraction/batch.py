@@ -16,7 +16,6 @@ from morpho.extraction.assembly import write_tables
 from morpho.extraction.finding import find_photos, group_views, without_aids
 from morpho.extraction.labels import read_sheet
 from morpho.extraction.numbering import Anchor, specimen_id
-from morpho.extraction.outlining import ROI_SUFFIXES
 from morpho.extraction.planning import Job, attach_outlines, file_state, keep_hand_outlines, key_of, plan_jobs
 from morpho.extraction.records import PARTS, Record, read_part, read_records, write_record
 from morpho.extraction.result import Extraction, report
@@ -25,6 +24,7 @@ from morpho.extraction.settings import Numbers, Settings, number_list
 from morpho.extraction.standards import shared_reference
 from morpho.extraction.workers import Outcome, run_locally, run_on_cluster
 from morpho.imaging.decoding import SUFFIXES
+from morpho.imaging.rois import ROI_SUFFIXES
 from morpho.imaging.threshold import Threshold
 from morpho.tables.run import DEFAULT_OUT, PathLike, RunFolder
 from morpho.tables.schema import FeatureSet
@@ -115,7 +115,7 @@ def extract(
         records = {record.name: record for record in read_records(run)}
         planned = plan_jobs(group_views(photos, ventral), list(records.values()))
         attach_outlines(planned, Path(mask) if mask else None, SUFFIXES, "--mask")
-        attach_outlines(planned, Path(rois) if rois else None, set(ROI_SUFFIXES), "--rois")
+        attach_outlines(planned, Path(rois) if rois else None, ROI_SUFFIXES, "--rois")
         keep_hand_outlines(planned)
         due = _due(run, planned, recipe)
         given = {"site": site, "expected_count": expected_count}

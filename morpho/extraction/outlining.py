@@ -15,19 +15,17 @@ from morpho.imaging.masks import SQUARE, filled
 from morpho.imaging.neighbours import rejoined
 from morpho.imaging.order import reading_order
 from morpho.imaging.particles import Particle, particles_in
-from morpho.imaging.photo import Box
+from morpho.imaging.rois import is_roi_file, read_rois
 from morpho.imaging.segment import find_objects
 from morpho.imaging.single import main_specimen
 from morpho.imaging.split import split_touching
 from morpho.imaging.threshold import Threshold, read_mask
 
 OUTSIDE = "outside the tray"
-ROI_SUFFIXES = (".zip", ".roi")
 # An edge is blurred when it is this many pixels wide, and also wide for the specimen or for the tray.
 _BLURRED_PIXELS = 5.0
 _BLURRED_SHARE = 0.1
 _BLURRED_RATIO = 2.2
-_LEAST_HOST = 100  # pixels of area that an animal needs to have pieces
 
 
 def _looks(scene: Scene, particles: list[Particle]) -> list[Appearance]:
@@ -45,7 +43,7 @@ def _strays(scene: Scene) -> list[Particle]:
     step = scene.background.step
     return [
         Particle(
-            Box(*(side * step for side in thing.box)),
+            thing.box.enlarged(step),
             np.kron(thing.mask, np.ones((step, step), np.uint8)),
             rejected=OUTSIDE,
         )
@@ -63,7 +61,7 @@ def _automatic(scene: Scene, px_per_mm: float | None, settings: Settings) -> lis
     if scene.is_crop:
         return main_specimen(found)
     inside = cv2.erode(searched, SQUARE, iterations=2, borderValue=(0,))
-    found = rejoined(found, _LEAST_HOST)
+    found = rejoined(found)
 
     def sift(particles: list[Particle]) -> None:
         borders = [share_on_border(particle, inside, photo.reduction) for particle in particles]
@@ -97,9 +95,7 @@ def _as_in_imagej(
 ) -> list[Particle]:
     """Outlines that the user has defined. They keep ImageJ's order, and are never split."""
     photo, fill_holes = scene.photo, settings.fill_holes is not False
-    if source and source.suffix.lower() in ROI_SUFFIXES:
-        from morpho.imaging.rois import read_rois
-
+    if source and is_roi_file(source):
         found = read_rois(source, photo.frame)
     else:
         mask = read_mask(source, photo) if source else Threshold.parse(settings.threshold or "").mask(photo)
@@ -121,9 +117,8 @@ def doubts_about(kept: list[Particle], rejected: list[Particle]) -> list[str]:
     if not kept:
         return ["No specimen was found."]
     areas = [particle.area for particle in kept]
-    missed = [
-        p for p in rejected if p.rejected == OUTSIDE and np.median(areas) / 2 <= p.area <= 2 * max(areas)
-    ]
+    smallest, largest = np.median(areas) / 2, 2 * max(areas)
+    missed = [p for p in rejected if p.rejected == OUTSIDE and smallest <= p.area <= largest]
     if len(missed) < 2:
         return []
     return [

@@ -67,10 +67,9 @@ def canvas_of(scene: Scene, show_tray: bool) -> Canvas:
     canvas = Canvas(
         preview.copy() if factor == 1 else resized(preview, factor), factor / scene.photo.reduction
     )
-    left, top, right, bottom = scene.region
     rings = [scene.background.region] if show_tray else []
     if scene.region != scene.photo.frame:
-        rings.append(np.array([(left, top), (right, top), (right, bottom), (left, bottom)]))
+        rings.append(scene.region.corners)
     if scene.chart and scene.card is not None:
         rings += [
             scene.card,

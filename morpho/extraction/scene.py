@@ -40,7 +40,7 @@ def _area(
     photo: Photo, reduction: int, region: Box, card: np.ndarray | None, tray: np.ndarray | None
 ) -> np.ndarray:
     mask = np.zeros([side // reduction for side in photo.frame.size[::-1]], np.uint8)
-    window = Box(*(side // reduction for side in region))
+    window = region.reduced(reduction)
     if tray is None:
         mask[window.slices] = 1
     else:

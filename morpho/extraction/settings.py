@@ -19,7 +19,7 @@ LISTS = {"region": "X,Y,WIDTH,HEIGHT", "ruler": "X1,Y1,X2,Y2,MM", "chart_corners
 Numbers = str | Sequence[float] | Sequence[Sequence[float]]
 
 
-def _flag(name: str) -> str:
+def option_flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
@@ -38,7 +38,7 @@ def number_list(name: str, given: Numbers | None) -> tuple[float, ...] | None:
         numbers = ()
     if len(numbers) != LISTS[name].count(",") + 1 or not all(0 <= n < 1e9 for n in numbers):
         raise UsageError(
-            f"{_flag(name)} takes the numbers {LISTS[name]}, in pixels from the top left; got {given}."
+            f"{option_flag(name)} takes the numbers {LISTS[name]}, in pixels from the top left; got {given}."
         )
     return numbers
 
@@ -67,15 +67,17 @@ class Settings:
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
-                raise UsageError(f"{_flag(name)} is one of {', '.join(choices)}; got {getattr(self, name)}.")
+                raise UsageError(
+                    f"{option_flag(name)} is one of {', '.join(choices)}; got {getattr(self, name)}."
+                )
         for name in ("px_per_mm", "chart_pitch", "resample"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
-                raise UsageError(f"{_flag(name)} must be above 0; got {value}.")
+                raise UsageError(f"{option_flag(name)} must be above 0; got {value}.")
         if self.min_length is not None and not self.min_length >= 0:
             raise UsageError(f"--min-length must be 0 or more; got {self.min_length}.")
         if self.ruler and (self.ruler[:2] == self.ruler[2:4] or not self.ruler[4]):
             raise UsageError("--ruler needs two different points and the millimetres between them.")
-        scales = [_flag(name) for name in ("px_per_mm", "ruler", "chart_pitch") if getattr(self, name)]
+        scales = [option_flag(name) for name in ("px_per_mm", "ruler", "chart_pitch") if getattr(self, name)]
         if len(scales) > 1:
             raise UsageError(
                 f"{' and '.join(scales)} each set the scale. Give only one, here and in morpho.toml."

@@ -8,14 +8,14 @@ import numpy as np
 
 from morpho.errors import MorphoError
 from morpho.extraction.numbering import Anchor, lasting_numbers, specimen_id
-from morpho.extraction.outlining import ROI_SUFFIXES, doubts_about
+from morpho.extraction.outlining import doubts_about
 from morpho.extraction.overlay import draw_overlay
 from morpho.extraction.planning import Job
 from morpho.extraction.records import Record
 from morpho.extraction.settings import Settings
 from morpho.extraction.standards import Reference
 from morpho.extraction.view import Measured, View, measure_view
-from morpho.imaging.rois import roi_archive
+from morpho.imaging.rois import is_roi_file, roi_archive
 from morpho.tables.schema import VIEWS, measured_names
 from morpho.tables.writing import csv_line, number_cells
 
@@ -144,7 +144,7 @@ def measure_tray(job: Job, settings: Settings, shared: Reference | None) -> Tray
             "notes": view.standards.notes + doubts_about(list(particles.values()), view.rejected),
         }
         source = job.outlines.get(name)
-        by_hand = str(source) if source and source.suffix.lower() in ROI_SUFFIXES else None
+        by_hand = str(source) if source and is_roi_file(source) else None
         photos[name] = {"path": str(view.path), "fingerprint": job.fingerprints[name], "outlines": by_hand}
 
     # Numbers that have dropped out stay reserved, and return with their specimens.

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from morpho.descriptors.describe import describe
-from morpho.extraction.outlining import ROI_SUFFIXES, outline_specimens
+from morpho.extraction.outlining import outline_specimens
 from morpho.extraction.overlay import Canvas, canvas_of, jpeg
 from morpho.extraction.scene import Scene, survey
 from morpho.extraction.settings import Settings
@@ -16,6 +16,7 @@ from morpho.extraction.standards import Reference, Standards, find_standards
 from morpho.imaging.masks import as_mask
 from morpho.imaging.particles import Particle, particles_in
 from morpho.imaging.photo import read_photo
+from morpho.imaging.rois import is_roi_file
 from morpho.imaging.single import main_specimen
 from morpho.imaging.threads import in_threads
 
@@ -103,7 +104,7 @@ def measure_view(
     scene = survey(read_photo(path), settings)
     standards = find_standards(scene, settings, shared, may_correct)
     kept, rejected = outline_specimens(scene, standards.px_per_mm, settings, source)
-    as_in_imagej = bool(settings.threshold or (source and source.suffix.lower() not in ROI_SUFFIXES))
+    as_in_imagej = bool(settings.threshold or (source and not is_roi_file(source)))
     # The added descriptors work on small copies, and gain nothing from threads.
     pixels = sum(particle.mask.size for particle in kept) * (settings.features == "paper")
     specimens = in_threads(

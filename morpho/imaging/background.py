@@ -8,7 +8,7 @@ import numpy as np
 
 from morpho.imaging.masks import SQUARE, as_mask
 from morpho.imaging.particles import Particle
-from morpho.imaging.photo import Box, Photo, halved
+from morpho.imaging.photo import Box, Photo, frame_of, halved
 from morpho.imaging.surfaces import DIM, find_surfaces, frames_one_specimen, hull_of, is_tray
 
 _THUMBNAIL_SIDE = 720
@@ -112,22 +112,20 @@ def find_background(photo: Photo, allowed: np.ndarray, all_tray: bool = False) -
     while allowed.shape != thumbnail.shape[:2]:
         allowed = halved(allowed)
     height, width = allowed.shape
-    region, strays = np.array([(0, 0), (width, 0), (width, height), (0, height)], dtype=float), []
+    region = frame_of(allowed).corners.astype(float)
     if surfaces := find_surfaces(thumbnail, allowed):
         bare = np.bitwise_or.reduce([surface.mask for surface in surfaces if is_tray(surface, surfaces[0])])
         if not all_tray:
             region = hull_of(cv2.dilate(bare, SQUARE)) + 0.5
             beyond = np.where(region > (width - 1, height - 1), (width + 1, height + 1), region)
             region = np.where(region < 1, 0, beyond)
-        tray = cv2.fillPoly(np.zeros_like(bare), [region.astype(np.int32)], (1,))
-        strays = [
-            thing for surface in surfaces for thing in surface.things if not tray[thing.box.slices].any()
-        ]
     else:  # so crowded or so patterned that only the commonest colour tells
         usual = np.median(thumbnail[allowed > 0] if allowed.any() else thumbnail[0], axis=0)
         distance = np.abs(thumbnail - usual).max(axis=2)
         bare = as_mask(distance <= np.percentile(distance, 40))
-    inside = cv2.fillPoly(np.zeros_like(bare), [region.astype(np.int32)], (1,)) & allowed
+    tray = cv2.fillPoly(np.zeros_like(bare), [region.astype(np.int32)], (1,))
+    strays = [thing for surface in surfaces for thing in surface.things if not tray[thing.box.slices].any()]
+    inside = tray & allowed
     is_light = _is_light(thumbnail, bare, inside)
     bare = _revised(thumbnail, bare, inside, is_light)
     colour = cv2.convertScaleAbs(spread(thumbnail, bare))
@@ -147,10 +145,7 @@ def border_background(photo: Photo) -> Background:
     bare = as_mask(difference <= max(_PLAIN, difference.min()))
     if bare.mean() > 0.8:  # with room around the specimen, follow uneven light
         plain = cv2.convertScaleAbs(spread(thumbnail, bare))
-    width, height = photo.frame.size
-    return Background(
-        plain, bare, np.array([(0, 0), (width, 0), (width, height), (0, height)]), step, is_light, []
-    )
+    return Background(plain, bare, photo.frame.corners, step, is_light, [])
 
 
 def _revised(thumbnail: np.ndarray, bare: np.ndarray, inside: np.ndarray, is_light: bool) -> np.ndarray:

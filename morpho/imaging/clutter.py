@@ -8,7 +8,7 @@ from morpho.imaging.lettering import lettered_areas
 from morpho.imaging.masks import cycled, filled
 from morpho.imaging.neighbours import boxes_near, boxes_of
 from morpho.imaging.particles import Particle, gap_between
-from morpho.imaging.photo import Box, frame_of
+from morpho.imaging.photo import frame_of
 from morpho.imaging.squares import flat_squares
 
 # Sizes as shares of the photo's longer side.
@@ -24,7 +24,7 @@ _FAINTEST_ANIMAL = 35
 
 def share_on_border(particle: Particle, inside: np.ndarray, reduction: int) -> float:
     """The share of a particle's outline that lies off `inside`, a mask `reduction` times smaller."""
-    if inside[Box(*(side // reduction for side in particle.box)).grown(1, frame_of(inside)).slices].all():
+    if inside[particle.box.reduced(reduction).grown(1, frame_of(inside)).slices].all():
         return 0
     start, end = particle.outline, cycled(particle.outline, 1)
     x, y = np.minimum((start + end) // (2 * reduction), np.subtract(inside.shape[::-1], 1)).T
@@ -63,7 +63,7 @@ def _patch_size(seen: Appearance) -> float | None:
         return None
     if seen.is_brown:
         return None
-    picture = seen.photo.preview[Box(*(side // step for side in particle.box)).slices]
+    picture = seen.photo.preview[particle.box.reduced(step).slices]
     for tolerance in (30, 12):
         if len(squares := flat_squares(picture, tolerance)) >= 3:
             # Squares repeat every quarter turn, so parallel ones agree in four times their angle.

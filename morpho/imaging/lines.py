@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from morpho.imaging.masks import SQUARE, as_mask, depth_in, opened, padded
+from morpho.imaging.masks import SQUARE, opened
 from morpho.imaging.particles import Particle, particles_in
 
 _BODY = 2.5  # times as thick as a line
@@ -14,13 +14,13 @@ def bodies_on(lines: Particle) -> list[Particle]:
 
     Legs no thicker than the lines are lost with them.
     """
-    depth = depth_in(padded(lines.mask, 1))[1:-1, 1:-1]
+    depth = lines.depth()
     radius = float(np.median(depth[(depth >= cv2.dilate(depth, SQUARE)) & (depth > 0)])) + 0.5
+    if depth.max() <= _BODY * radius:
+        return []
     bodies = []
     # Where two lines cross, they are half as thick again.
-    for part in particles_in(
-        opened(depth, 1.6 * radius) if depth.max() > _BODY * radius else as_mask(depth < 0)
-    ):
+    for part in particles_in(opened(depth, 1.6 * radius)):
         if cv2.minMaxLoc(depth[part.box.slices], part.mask)[1] > _BODY * radius:
             bodies.append(
                 Particle(part.box.moved(*lines.box[:2]), part.mask, {"on_line"}, contrast=lines.contrast)

@@ -5,6 +5,7 @@ import numpy as np
 from morpho.imaging.particles import Particle, gap_between, joined
 from morpho.imaging.split import LEAST_AREA, WING_CONTRAST, best_division
 
+_LEAST_HOST = 100  # pixels of area that an animal needs to have pieces
 _LIMB_SHARE = 0.12  # of an animal's area; a smaller piece is at most a limb
 # Gaps as shares of the square root of the larger piece's area.
 _LIMB_GAP = 0.05
@@ -29,14 +30,14 @@ def boxes_near(boxes: np.ndarray, particle: Particle, gap: float) -> list[int]:
     return np.flatnonzero(near).tolist()
 
 
-def rejoined(particles: list[Particle], least_area: float) -> list[Particle]:
-    """Put back the limbs and body halves that a pale joint has parted from an animal of `least_area`."""
+def rejoined(particles: list[Particle]) -> list[Particle]:
+    """Put back the limbs and body halves that a pale joint has parted from an animal."""
     pieces = sorted(particles, key=lambda particle: -particle.area)
     boxes, taken, wholes = boxes_of(pieces), set(), []
     for index, whole in enumerate(pieces):
         if index in taken:
             continue
-        size, growing = np.sqrt(whole.area), whole.area >= least_area
+        size, growing = np.sqrt(whole.area), whole.area >= _LEAST_HOST
         refused: set[int] = set()
         while growing:
             growing = False

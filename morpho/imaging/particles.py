@@ -27,11 +27,11 @@ class Particle:
     contrast: float = 255.0
 
     @classmethod
-    def cut_from(cls, mask: np.ndarray, left: int = 0, top: int = 0) -> "Particle":
-        """From a mask of one piece whose corner lies at (left, top) in the photo."""
+    def cut_from(cls, mask: np.ndarray) -> "Particle":
+        """From a mask of one piece."""
         x, y, width, height = cv2.boundingRect(mask)
-        box = Box(left + x, top + y, left + x + width, top + y + height)
-        return cls(box, mask[y : y + height, x : x + width].copy())
+        box = Box(x, y, x + width, y + height)
+        return cls(box, mask[box.slices].copy())
 
     @cached_property
     def area(self) -> int:
@@ -71,7 +71,6 @@ class Particle:
         """The diameter of the smallest circle around it: close to the Feret diameter, and quicker."""
         return 2 * cv2.minEnclosingCircle(self.hull)[1]
 
-    @cached_property
     def depth(self) -> np.ndarray:
         """Each of its pixels' distance to the background."""
         return depth_in(padded(self.mask, 1))[1:-1, 1:-1]

@@ -44,6 +44,12 @@ class Box(NamedTuple):
         """Width and height."""
         return self.right - self.left, self.bottom - self.top
 
+    @property
+    def corners(self) -> np.ndarray:
+        """Points (x, y), clockwise from the top left."""
+        left, top, right, bottom = self
+        return np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
+
     def grown(self, margin: int, within: "Box") -> "Box":
         return Box(
             max(self.left - margin, within.left),
@@ -54,6 +60,13 @@ class Box(NamedTuple):
 
     def moved(self, x: int, y: int) -> "Box":
         return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
+
+    def reduced(self, factor: int) -> "Box":
+        """Its place in a copy `factor` times smaller."""
+        return Box(*(side // factor for side in self))
+
+    def enlarged(self, factor: int) -> "Box":
+        return Box(*(side * factor for side in self))
 
     def relative_to(self, other: "Box") -> "Box":
         return self.moved(-other.left, -other.top)

@@ -18,9 +18,14 @@ from morpho.imaging.outline import fill_polygons
 from morpho.imaging.particles import Particle, joined, particles_in
 from morpho.imaging.photo import Box
 
+ROI_SUFFIXES = {".zip", ".roi"}
 _AREAS = (ROI_TYPE.POLYGON, ROI_TYPE.RECT, ROI_TYPE.OVAL, ROI_TYPE.FREEHAND, ROI_TYPE.TRACED)
 _OUTLINE_FLAGS = {"split", "maybe_merged", "edge", "blurred", "on_line", "joined"}
 _MOVE, _LINE, _CLOSE = 0, 1, 4  # the steps of a composite ROI's path
+
+
+def is_roi_file(path: Path) -> bool:
+    return path.suffix.lower() in ROI_SUFFIXES
 
 
 def roi_archive(particles: Mapping[str, Particle]) -> bytes:

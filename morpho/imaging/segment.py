@@ -7,7 +7,7 @@ from morpho.imaging.background import SHADOW, Background, contrast
 from morpho.imaging.colourspace import to_linear, to_srgb
 from morpho.imaging.masks import SQUARE, as_mask
 from morpho.imaging.particles import Particle, particles_in
-from morpho.imaging.photo import Box, Photo, strips_of
+from morpho.imaging.photo import Photo, strips_of
 from morpho.imaging.surfaces import DIM
 from morpho.imaging.threads import in_threads
 
@@ -110,7 +110,7 @@ def _refined(photo: Photo, background: Background, blob: Particle, peak: float, 
     step = photo.reduction
     if peak < 1.5 * floor:
         return []
-    box = Box(*(side * step for side in blob.box))
+    box = blob.box.enlarged(step)
     within = cv2.resize(blob.mask, box.size, interpolation=cv2.INTER_NEAREST)
     pixels, tray = photo.crop(box), background.under(box)
     level = int(max(min(_PEAK_SHARE * peak, _SOLID), floor))

@@ -13,7 +13,7 @@ def main_specimen(particles: list[Particle]) -> list[Particle]:
     whole, *others = sorted(particles, key=lambda particle: -particle.area)
     others = [other for other in others[:20] if other.area >= _LEAST_SHARE * whole.area]
     if others:
-        widest = _WIDEST_GAP * float(whole.depth.max()) + 1.5
+        widest = _WIDEST_GAP * float(whole.depth().max()) + 1.5
         while near := next((other for other in others if gap_between(whole, other)[0] <= widest), None):
             whole = joined(whole, near)
             others.remove(near)

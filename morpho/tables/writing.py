@@ -67,7 +67,7 @@ def csv_line(values: Iterable[object]) -> str:
 
 
 def number_cells(values: Sequence[float]) -> str:
-    """What `csv_line` gives for floats, several times quicker."""
+    """Floats as cells of 7 significant digits, several times quicker than by `csv_line`."""
     return re.sub("-?(?:nan|inf)", "", ",".join([f"{value:.7g}" for value in values]))
 
 
